@@ -1,0 +1,83 @@
+//! The batch calls on rayon.
+
+use super::Filter;
+use super::hashing::for_each_run;
+use super::probe::one_for_each_key;
+use super::traits::{Insert, KeyFor, Native, Probe, StagesMut};
+use crate::bitmap;
+use crate::key::Key;
+use crate::stage::CHUNK;
+use crate::stage::parallel::{ROUND_PER_WORKER, workers};
+use alloc::vec::Vec;
+use core::ops::DerefMut;
+use rayon::prelude::*;
+
+/// Keys in one of rayon's jobs: enough to hide its cost, and few enough to balance the load.
+const JOB: usize = 16 * CHUNK;
+
+impl<C: Probe + Sync> Filter<C> {
+    /// [`contains_batch_into`](Self::contains_batch_into) on rayon's current pool. Fewer than 65,536
+    /// keys stay on this thread.
+    #[track_caller]
+    pub fn par_contains_batch_into<K: KeyFor<C::Hasher> + Sync>(
+        &self,
+        keys: &[K],
+        bitmap: &mut [u64],
+    ) -> usize {
+        if workers(keys.len()) == 1 {
+            return self.contains_batch_into(keys, bitmap);
+        }
+        let jobs =
+            keys.par_chunks(JOB).zip(bitmap::checked(bitmap, keys.len()).par_chunks_mut(JOB / 64));
+        jobs.map(|(keys, bitmap)| self.contains_batch_into(keys, bitmap)).sum()
+    }
+
+    /// [`contains_batch_into_bools`](Self::contains_batch_into_bools) on rayon's current pool.
+    #[track_caller]
+    pub fn par_contains_batch_into_bools<K: KeyFor<C::Hasher> + Sync>(
+        &self,
+        keys: &[K],
+        found: &mut [bool],
+    ) -> usize {
+        if workers(keys.len()) == 1 {
+            return self.contains_batch_into_bools(keys, found);
+        }
+        let jobs =
+            keys.par_chunks(JOB).zip(one_for_each_key(found, keys.len()).par_chunks_mut(JOB));
+        jobs.map(|(keys, found)| self.contains_batch_into_bools(keys, found)).sum()
+    }
+}
+
+impl<C: Native<Memory: DerefMut> + Insert> Filter<C> {
+    /// [`insert_batch`](Self::insert_batch) on rayon's current pool, with the same bits as a result.
+    ///
+    /// Fewer than 65,536 keys stay on this thread. Scratch is at most 3 MiB a thread, or 32 MiB in
+    /// all for a small filter. A growing filter only hashes in parallel, since its bits depend on
+    /// the keys' order.
+    pub fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
+        let (workers, rule, cpu) = (workers(keys.len()), self.core.hasher(), self.core.cpu());
+        if workers == 1 {
+            return self.insert_batch(keys);
+        }
+        if let StagesMut::Fixed(stage) = self.core.parts_mut().stages
+            && stage.try_insert_in_copies(keys, |copy, keys| {
+                for_each_run(keys, rule, cpu, |_, hashes| copy.insert(hashes, None))
+            })
+        {
+            return;
+        }
+        let (mut hashed, mut scratch) = (Vec::new(), Default::default());
+        for keys in keys.chunks(workers * ROUND_PER_WORKER) {
+            let hashes = K::as_hashes(keys).unwrap_or_else(|| {
+                hashed.resize(keys.len(), 0);
+                let jobs = keys.par_chunks(JOB).zip(hashed.par_chunks_mut(JOB));
+                jobs.for_each(|(keys, hashes)| K::hash_all(keys, rule, cpu, hashes));
+                &hashed
+            });
+            match self.core.parts_mut().stages {
+                StagesMut::Fixed(stage) => stage.par_insert(workers, hashes, &mut scratch),
+                StagesMut::Growing(..) => self.core.insert(hashes, None),
+            }
+        }
+    }
+}

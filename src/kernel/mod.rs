@@ -1,0 +1,68 @@
+//! From hashes to bits: the only code that touches blocks through raw pointers.
+//!
+//! [`pipeline`] is the one batch loop. A [`pipeline::Scheme`] tells it where a hash's bits lie,
+//! and an [`Isa`] gives it vector operations.
+#![allow(unsafe_code)]
+
+pub(crate) mod atomic;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2_inline;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx512;
+mod backend;
+pub(crate) mod blocked;
+pub(crate) mod mixer;
+pub(crate) mod pipeline;
+mod portable;
+pub(crate) mod scattered;
+
+pub use backend::Backend;
+pub(crate) use backend::{Cpu, Task};
+use blocked::Spots;
+use mixer::Lanes;
+
+/// Bytes in a block, which is one cache line.
+pub(crate) const BLOCK_BYTES: usize = 64;
+
+/// Keys that go through each step together.
+pub(crate) const GROUP: usize = 8;
+
+/// An instruction set. Holding a value proves that the CPU has it.
+///
+/// A key's *span* is the `span_bytes(K)` bytes in which its `K` bits lie.
+pub(crate) trait Isa: Copy {
+    type Lanes: Lanes + Into<[u64; GROUP]>;
+
+    fn lanes(self, values: [u64; GROUP]) -> Self::Lanes;
+
+    /// Sets one key's bits, and says whether any was clear.
+    ///
+    /// # Safety
+    /// The span at `span` is valid to read and write. It need not be aligned.
+    unsafe fn set<const K: usize>(self, span: *mut u8, patterns: [&u64; 2]) -> bool;
+
+    /// Tests a group of keys. Bit `i` of the result is key `i`'s answer.
+    ///
+    /// # Safety
+    /// The span at `base` plus each offset is valid to read. It need not be aligned.
+    unsafe fn test_group<const K: usize>(self, base: *const u8, spots: &Spots) -> u8;
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    // SAFETY: a prefetch never faults, and this target has SSE.
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}

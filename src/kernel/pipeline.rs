@@ -1,0 +1,244 @@
+//! The batch loop: work out where keys' bits lie, prefetch them, and visit them a little later.
+
+use super::{BLOCK_BYTES, Cpu, GROUP, Isa, Task, prefetch};
+use crate::bitmap;
+use core::mem::MaybeUninit;
+
+/// Groups between placing a key and visiting it. 64 keys cover the latency of memory.
+const AHEAD: usize = 8;
+const RING: usize = 2 * AHEAD;
+
+/// A filter smaller than this stays in the nearest caches, where prefetching only costs.
+pub(super) const PREFETCH_FROM_BYTES: usize = 256 << 10;
+
+/// A layout that keeps all of a key's bits in one short span of bytes.
+///
+/// # Safety
+/// Every span that `place` yields lies within `bytes()`.
+pub(crate) unsafe trait Scheme: Copy {
+    /// Where a group's bits lie.
+    type Spots: Copy;
+
+    /// The bytes that the filter takes.
+    fn bytes(self) -> usize;
+
+    fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Self::Spots;
+
+    /// The byte offset of each key's span.
+    fn offsets(spots: &Self::Spots) -> &[u64; GROUP];
+
+    /// The length of a span, a power of two that divides every offset.
+    const SPAN_BYTES: usize;
+
+    /// Sets the bits of one key of a group, and says whether any was clear.
+    ///
+    /// # Safety
+    /// `span` is valid to read and write for `SPAN_BYTES`.
+    unsafe fn set<I: Isa>(isa: I, span: *mut u8, spots: &Self::Spots, key: usize) -> bool;
+
+    /// # Safety
+    /// `base` is valid to read for the `bytes()` of the scheme that placed `spots`.
+    unsafe fn test<I: Isa>(isa: I, base: *const u8, spots: &Self::Spots) -> u8;
+}
+
+/// What to do at each group's spots.
+pub(crate) trait Visit<S: Scheme> {
+    /// Where the span at `offset` is, for prefetching.
+    fn address(&self, offset: u64) -> *const u8;
+
+    fn visit<I: Isa>(&mut self, isa: I, group: usize, spots: &S::Spots);
+}
+
+/// One run of the loop.
+pub(crate) struct Batch<'a, S, V> {
+    scheme: S,
+    hashes: &'a [u64],
+    visitor: V,
+}
+
+impl<'a, S: Scheme, V: Visit<S>> Batch<'a, S, V> {
+    /// `visitor` only ever sees spots that `scheme` placed. A short last group repeats its last key.
+    pub fn new(scheme: S, hashes: &'a [u64], visitor: V) -> Self {
+        Self { scheme, hashes, visitor }
+    }
+
+    #[inline(always)]
+    fn sweep<I: Isa, const LINES: usize>(mut self, isa: I) {
+        let (groups, rest) = self.hashes.as_chunks::<GROUP>();
+        let mut ring = [MaybeUninit::<S::Spots>::uninit(); RING];
+
+        // Macros, since a closure would not inherit the back end's target features.
+        macro_rules! place {
+            ($group:expr, $hashes:expr) => {
+                let spots = ring[$group % RING].write(self.scheme.place(isa, $hashes));
+                if LINES > 0 {
+                    for offset in S::offsets(spots) {
+                        // SAFETY: `offset` is a reference. A volatile read keeps it a load, which
+                        // is cheaper than extracting a lane.
+                        let span =
+                            self.visitor.address(unsafe { (&raw const *offset).read_volatile() });
+                        prefetch(span);
+                        if LINES > 1 {
+                            prefetch(span.wrapping_add(S::SPAN_BYTES - 1));
+                        }
+                    }
+                }
+            };
+        }
+        macro_rules! visit {
+            ($group:expr) => {
+                // SAFETY: each group is placed before it is visited, in this same slot.
+                let spots = unsafe { ring[$group % RING].assume_init_ref() };
+                self.visitor.visit(isa, $group, spots);
+            };
+        }
+
+        let lead = groups.len().min(AHEAD);
+        for (group, hashes) in groups[..lead].iter().enumerate() {
+            place!(group, *hashes);
+        }
+        for (group, hashes) in groups[lead..].iter().enumerate() {
+            place!(group + AHEAD, *hashes);
+            visit!(group);
+        }
+        if !rest.is_empty() {
+            let mut padded = [0; GROUP];
+            for (key, hash) in padded.iter_mut().enumerate() {
+                *hash = rest[key.min(rest.len() - 1)];
+            }
+            place!(groups.len(), padded);
+        }
+        for group in groups.len() - lead..self.hashes.len().div_ceil(GROUP) {
+            visit!(group);
+        }
+    }
+}
+
+impl<S: Scheme, V: Visit<S>> Task for Batch<'_, S, V> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) {
+        const { assert!(S::SPAN_BYTES <= BLOCK_BYTES) };
+        if self.scheme.bytes() < PREFETCH_FROM_BYTES {
+            self.sweep::<I, 0>(isa);
+        } else if self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES) {
+            self.sweep::<I, 1>(isa);
+        } else {
+            self.sweep::<I, 2>(isa);
+        }
+    }
+}
+
+/// Writes each key's answer to `found`: a bitmap that starts at the lowest bit of its first word.
+pub(crate) fn probe<S: Scheme>(
+    cpu: Cpu,
+    scheme: S,
+    filter: &[u8],
+    hashes: &[u64],
+    found: &mut [u64],
+) {
+    struct Test<'a> {
+        base: *const u8,
+        found: &'a mut [u8],
+    }
+    impl<S: Scheme> Visit<S> for Test<'_> {
+        #[inline(always)]
+        fn address(&self, offset: u64) -> *const u8 {
+            self.base.wrapping_add(offset as usize)
+        }
+        #[inline(always)]
+        fn visit<I: Isa>(&mut self, isa: I, group: usize, spots: &S::Spots) {
+            // SAFETY: `base` is the start of a slice of the scheme's length.
+            self.found[group] = unsafe { S::test(isa, self.base, spots) };
+        }
+    }
+    let base = filter[..scheme.bytes()].as_ptr();
+    bitmap::write_bytes(found, hashes.len(), |found| {
+        cpu.run(Batch::new(scheme, hashes, Test { base, found }));
+    });
+}
+
+/// Inserts keys in order, and marks in `new`, if given, those that set a bit.
+pub(crate) fn insert<S: Scheme>(
+    cpu: Cpu,
+    scheme: S,
+    filter: &mut [u8],
+    hashes: &[u64],
+    new: Option<&mut [u64]>,
+) {
+    struct Set<'a, const REPORT: bool> {
+        base: *mut u8,
+        new: &'a mut [u8],
+    }
+    impl<S: Scheme, const REPORT: bool> Visit<S> for Set<'_, REPORT> {
+        #[inline(always)]
+        fn address(&self, offset: u64) -> *const u8 {
+            self.base.wrapping_add(offset as usize)
+        }
+        #[inline(always)]
+        fn visit<I: Isa>(&mut self, isa: I, group: usize, spots: &S::Spots) {
+            let mut new = 0;
+            for (key, &offset) in S::offsets(spots).iter().enumerate() {
+                // SAFETY: `base` is the start of a slice of the scheme's length, which only we can reach.
+                let changed = unsafe { S::set(isa, self.base.add(offset as usize), spots, key) };
+                new |= u8::from(changed) << key;
+            }
+            if REPORT {
+                self.new[group] = new;
+            }
+        }
+    }
+    let base = filter[..scheme.bytes()].as_mut_ptr();
+    match new {
+        None => cpu.run(Batch::new(scheme, hashes, Set::<false> { base, new: &mut [] })),
+        Some(new) => bitmap::write_bytes(new, hashes.len(), |new| {
+            cpu.run(Batch::new(scheme, hashes, Set::<true> { base, new }));
+        }),
+    }
+}
+
+/// Inserts the keys whose spans lie in `range`, which begins at byte `start` of the filter.
+#[cfg(feature = "rayon")]
+pub(crate) fn insert_within<S: Scheme>(
+    cpu: Cpu,
+    scheme: S,
+    range: &mut [u8],
+    start: u64,
+    hashes: &[u64],
+) {
+    /// Takes the other keys' writes, which saves a branch. Many blocks, so that writes don't queue.
+    #[repr(align(64))]
+    struct Discard([u8; 16 * BLOCK_BYTES]);
+
+    struct SetWithin {
+        range: *mut u8,
+        start: u64,
+        last_span: u64,
+        discard: *mut u8,
+    }
+    impl<S: Scheme> Visit<S> for SetWithin {
+        #[inline(always)]
+        fn address(&self, offset: u64) -> *const u8 {
+            let offset = offset.wrapping_sub(self.start);
+            let discard = self.discard.wrapping_add(offset as usize & (15 * BLOCK_BYTES));
+            core::hint::select_unpredictable(
+                offset <= self.last_span,
+                self.range.wrapping_add(offset as usize),
+                discard,
+            )
+        }
+        #[inline(always)]
+        fn visit<I: Isa>(&mut self, isa: I, _: usize, spots: &S::Spots) {
+            for (key, &offset) in S::offsets(spots).iter().enumerate() {
+                // SAFETY: the address is that of a whole span of `range`, or of a block of `discard`.
+                unsafe { S::set(isa, Visit::<S>::address(self, offset).cast_mut(), spots, key) };
+            }
+        }
+    }
+    let last_span = range.len().checked_sub(S::SPAN_BYTES).expect("a range holds a span") as u64;
+    let mut discard = Discard([0; _]);
+    let visitor =
+        SetWithin { range: range.as_mut_ptr(), start, last_span, discard: discard.0.as_mut_ptr() };
+    cpu.run(Batch::new(scheme, hashes, visitor));
+}

@@ -1,0 +1,218 @@
+//! The batch loop for layouts that scatter a key's bits over the whole filter.
+
+use super::mixer::{self, Lanes};
+use super::{Cpu, prefetch};
+use crate::bitmap;
+
+/// Keys in flight. Their positions are all prefetched before the first is used.
+const WINDOW: usize = 128;
+
+/// A sequence of bit positions for each hash. Bit `j` has value `2^(j % 8)` in byte `j / 8`.
+pub(crate) trait Scatter: Copy {
+    type Hash: Copy;
+    /// What one position leaves for the next.
+    type State: Copy + Default;
+
+    fn k(self) -> usize;
+    fn start(self, hash: Self::Hash) -> Self::State;
+    /// Must be `#[inline(always)]`, so that it runs on the back end's vectors.
+    fn advance(self, state: &mut Self::State) -> u64;
+
+    #[inline]
+    fn positions(self, hash: Self::Hash) -> impl Iterator<Item = u64> {
+        let mut state = self.start(hash);
+        (0..self.k()).map(move |_| self.advance(&mut state))
+    }
+
+    #[inline]
+    fn contains(self, filter: &[u8], hash: Self::Hash) -> bool {
+        self.positions(hash).all(|position| is_set(filter, position))
+    }
+
+    #[inline]
+    fn insert(self, filter: &mut [u8], hash: Self::Hash) -> bool {
+        self.positions(hash).fold(false, |new, position| new | set(filter, position))
+    }
+}
+
+#[inline(always)]
+pub(crate) fn is_set(filter: &[u8], position: u64) -> bool {
+    filter[(position / 8) as usize] >> (position % 8) & 1 != 0
+}
+
+/// Says whether the bit was clear.
+#[inline(always)]
+fn set(filter: &mut [u8], position: u64) -> bool {
+    let (byte, bit) = (&mut filter[(position / 8) as usize], 1 << (position % 8));
+    let was_clear = *byte & bit == 0;
+    *byte |= bit;
+    was_clear
+}
+
+/// Writes the `k` positions of every hash, in no particular order.
+#[cfg(feature = "rayon")]
+pub(crate) fn list_positions<S: Scatter>(
+    cpu: Cpu,
+    scatter: S,
+    hashes: &[S::Hash],
+    positions: &mut [u64],
+) {
+    cpu.vectorize(
+        #[inline(always)]
+        || {
+            let mut states = [S::State::default(); WINDOW];
+            for (hashes, positions) in
+                hashes.chunks(WINDOW).zip(positions.chunks_mut(WINDOW * scatter.k()))
+            {
+                start_all(scatter, hashes, &mut states);
+                for positions in positions.chunks_mut(hashes.len()) {
+                    advance_all(scatter, &[], &mut states[..hashes.len()], positions);
+                }
+            }
+        },
+    );
+}
+
+/// Sets those bits that lie in `range`, which begins at byte `start` of the filter.
+#[cfg(feature = "rayon")]
+pub(crate) fn set_within(range: &mut [u8], start: u64, positions: &[u64]) {
+    let mut inside = [0; WINDOW];
+    for positions in positions.chunks(WINDOW) {
+        let mut count = 0;
+        for position in positions {
+            let position = position.wrapping_sub(start * 8);
+            inside[count % WINDOW] = position;
+            count += usize::from(position / 8 < range.len() as u64);
+        }
+        for position in &inside[..count] {
+            prefetch(range.as_ptr().wrapping_add((position / 8) as usize));
+        }
+        for &position in &inside[..count] {
+            set(range, position);
+        }
+    }
+}
+
+#[inline(always)]
+fn advance_all<S: Scatter>(
+    scatter: S,
+    filter: &[u8],
+    states: &mut [S::State],
+    positions: &mut [u64],
+) {
+    for (state, position) in states.iter_mut().zip(&mut *positions) {
+        *position = scatter.advance(state);
+    }
+    if filter.len() >= super::pipeline::PREFETCH_FROM_BYTES {
+        for position in &positions[..states.len()] {
+            prefetch(filter.as_ptr().wrapping_add((position / 8) as usize));
+        }
+    }
+}
+
+#[inline(always)]
+fn start_all<S: Scatter>(scatter: S, hashes: &[S::Hash], states: &mut [S::State]) {
+    for (state, &hash) in states.iter_mut().zip(hashes) {
+        *state = scatter.start(hash);
+    }
+}
+
+/// Tests one bit of every key still standing, round by round. So an absent key leaves early, as it
+/// does in a single probe, but with no branch to mispredict.
+pub(crate) fn probe<S: Scatter>(
+    cpu: Cpu,
+    scatter: S,
+    filter: &[u8],
+    hashes: &[S::Hash],
+    found: &mut [u64],
+) {
+    found[..bitmap::words(hashes.len())].fill(0);
+    cpu.vectorize(
+        #[inline(always)]
+        || {
+            let (mut states, mut positions) = ([S::State::default(); WINDOW], [0; WINDOW]);
+            for (hashes, found) in hashes.chunks(WINDOW).zip(found.chunks_mut(WINDOW / 64)) {
+                let mut keys: [u8; WINDOW] = core::array::from_fn(|key| key as u8);
+                let mut standing = hashes.len();
+                start_all(scatter, hashes, &mut states);
+                for _ in 0..scatter.k() {
+                    advance_all(scatter, filter, &mut states[..standing], &mut positions);
+                    let mut kept = 0;
+                    for at in 0..standing {
+                        states[kept % WINDOW] = states[at];
+                        keys[kept % WINDOW] = keys[at];
+                        kept += usize::from(is_set(filter, positions[at]));
+                    }
+                    standing = kept;
+                }
+                for &key in &keys[..standing] {
+                    bitmap::set(found, key.into());
+                }
+            }
+        },
+    );
+}
+
+/// Inserts keys, and marks in `new`, if given, those that set a bit when taken in order.
+pub(crate) fn insert<S: Scatter>(
+    cpu: Cpu,
+    scatter: S,
+    filter: &mut [u8],
+    hashes: &[S::Hash],
+    new: Option<&mut [u64]>,
+) {
+    if let Some(new) = new {
+        // The probe also brings the first lines of each key into the cache.
+        probe(cpu, scatter, filter, hashes, new);
+        for (key, &hash) in hashes.iter().enumerate() {
+            let is_new = !bitmap::get(new, key) && scatter.insert(filter, hash);
+            bitmap::assign(new, key, is_new);
+        }
+        return;
+    }
+    cpu.vectorize(
+        #[inline(always)]
+        || {
+            let (mut states, mut positions) = ([S::State::default(); WINDOW], [0; WINDOW]);
+            for hashes in hashes.chunks(WINDOW) {
+                start_all(scatter, hashes, &mut states);
+                for _ in 0..scatter.k() {
+                    advance_all(scatter, filter, &mut states[..hashes.len()], &mut positions);
+                    for &position in &positions[..hashes.len()] {
+                        set(filter, position);
+                    }
+                }
+            }
+        },
+    );
+}
+
+/// The textbook layout. Each position is drawn afresh: double hashing has a floor on its rate.
+#[derive(Clone, Copy)]
+pub(crate) struct Classic {
+    pub salt: u64,
+    pub blocks: u32,
+    pub k: u8,
+}
+
+impl Scatter for Classic {
+    type Hash = u64;
+    type State = u64;
+
+    #[inline(always)]
+    fn k(self) -> usize {
+        self.k.into()
+    }
+
+    #[inline(always)]
+    fn start(self, hash: u64) -> u64 {
+        mixer::mix(hash, self.salt)
+    }
+
+    /// A block, then a bit in it: as even as one draw from all bits, and it lets the filter fold.
+    #[inline(always)]
+    fn advance(self, state: &mut u64) -> u64 {
+        let word = core::mem::replace(state, mixer::next(*state));
+        (word.scale(self.blocks) << 9) | (mixer::fold(word) & 511)
+    }
+}

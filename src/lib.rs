@@ -1,0 +1,85 @@
+//! A SIMD, cache-line-blocked Bloom filter. A key that was inserted is always found: on any CPU,
+//! through any interface, after any save.
+//!
+//! ```
+//! use bloomline::BloomFilter;
+//!
+//! let mut filter = BloomFilter::new(1_000_000, 0.01)?; // keys, false-positive rate
+//! filter.insert("alice");
+//! assert!(filter.contains("alice"));
+//!
+//! let ids: Vec<u64> = (0..1000).collect();
+//! filter.insert_batch(&ids);
+//! let mut bitmap = vec![0; ids.len().div_ceil(64)];
+//! assert_eq!(filter.contains_batch_into(&ids, &mut bitmap), 1000);
+//!
+//! let copy = BloomFilter::from_bytes(&filter.to_bytes())?;
+//! filter.union_with(&copy)?;
+//! # Ok::<(), bloomline::Error>(())
+//! ```
+//!
+//! Each filter is an alias of [`Filter`], which documents the calls that they share.
+//!
+//! | you have | use |
+//! |---|---|
+//! | a known number of keys | [`BloomFilter`], or [`ClassicFilter`] for the fewest bytes |
+//! | an unknown number, probed after the last | [`Collector`] |
+//! | an unknown number, probed as they come | [`GrowingFilter`] |
+//! | threads that insert at once | [`AtomicBloomFilter`] |
+//! | stored bytes to probe in place | [`BloomView`], [`AnyView`] |
+//! | memory of your own to build in | [`BloomInPlace`] |
+//! | a stored filter of any kind | [`AnyFilter`] |
+//! | a large file and a few keys | `FilterFile` |
+//!
+//! # Features
+//! - `std` (default): files, streams, and choosing the [`Backend`] at run time. Without it the
+//!   crate is `no_std` with `alloc`.
+//! - `rayon` (default): the `par_` calls.
+//! - `mmap`: memory-mapped files.
+//! - `serde`: filters serialize as their stored bytes.
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod bitmap;
+mod error;
+mod filter;
+mod kernel;
+mod key;
+mod memory;
+mod sizing;
+mod stage;
+mod store;
+
+pub use error::{Error, ErrorKind, Result};
+pub use filter::{
+    AnyFilter, AnyView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
+    ClassicFilter, Collected, Collector, Filter, GrowingFilter,
+};
+pub use kernel::Backend;
+pub use key::{BigDecimal, Decimal, Key, KeyHash, StdHash, TextRule, TimeSpan, Timestamp};
+pub use sizing::{Layout, Plan};
+#[cfg(feature = "std")]
+pub use store::FilterFile;
+pub use store::stored_digest;
+
+/// Bounds for code that is generic over the kinds of [`Filter`]. Only this crate implements them.
+///
+/// ```
+/// use bloomline::generic::Native;
+/// use bloomline::{BloomFilter, BloomView, Filter};
+///
+/// fn knows_alice<C: Native>(filter: &Filter<C>) -> bool {
+///     filter.contains("alice")
+/// }
+///
+/// let mut filter = BloomFilter::new(10, 0.01)?;
+/// filter.insert("alice");
+/// assert!(knows_alice(&filter) && knows_alice(&BloomView::from_bytes(&filter.to_bytes())?));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub mod generic {
+    pub use crate::filter::traits::{Insert, KeyFor, Native, Probe, Store};
+}
