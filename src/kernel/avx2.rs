@@ -78,20 +78,32 @@ impl From<Pair> for [u64; GROUP] {
     }
 }
 
+/// Hides a vector's origin, at no cost. LLVM would narrow the next step to bytes and widen again,
+/// which doubles the shuffles.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn opaque(mut vector: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+    }
+    vector
+}
+
 /// The masks for the lower and upper 32 bytes of a span. When `K` is 4, the first is all of it.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn masks<const K: usize>(patterns: [&u64; 2]) -> [__m256i; 2] {
     // A count of 128 or more shifts the bit out, which leaves the word that was not chosen alone.
-    let bit = |counts| _mm256_srlv_epi32(_mm256_set1_epi32(i32::MIN), counts);
+    let bit = |counts| _mm256_srlv_epi32(_mm256_set1_epi32(i32::MIN), opaque(counts));
     let mut masks = [_mm256_setzero_si256(); 2];
     for &pattern in &patterns[..pattern_count(K)] {
         if K == 4 {
-            let counts = _mm256_cvtepu8_epi32(_mm_set1_epi32(*pattern as i32));
+            let counts = opaque(_mm256_cvtepu8_epi32(_mm_set1_epi32(*pattern as i32)));
             masks[0] =
                 bit(_mm256_xor_si256(counts, _mm256_setr_epi32(0, 0, 0, 0, 128, 128, 128, 128)));
         } else {
-            let counts = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(*pattern as i64));
+            let counts = opaque(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(*pattern as i64)));
             masks[0] = _mm256_or_si256(masks[0], bit(counts));
             masks[1] =
                 _mm256_or_si256(masks[1], bit(_mm256_xor_si256(counts, _mm256_set1_epi32(128))));
@@ -104,7 +116,7 @@ fn masks<const K: usize>(patterns: [&u64; 2]) -> [__m256i; 2] {
 #[inline]
 #[target_feature(enable = "avx2")]
 fn to_signs(lower: __m256i, upper: __m256i, pattern: u64) -> __m256i {
-    let bytes = _mm256_cvtepi8_epi32(_mm_cvtsi64_si128(pattern as i64));
+    let bytes = opaque(_mm256_cvtepi8_epi32(_mm_cvtsi64_si128(pattern as i64)));
     let [lower, upper, choice] = bytemuck::cast::<_, [__m256; 3]>([lower, upper, bytes]);
     let words = _mm256_castps_si256(_mm256_blendv_ps(lower, upper, choice));
     _mm256_sllv_epi32(words, _mm256_and_si256(bytes, _mm256_set1_epi32(31)))

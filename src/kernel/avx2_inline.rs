@@ -14,7 +14,7 @@ struct Constants {
 }
 
 static CONSTANTS: Constants =
-    Constants { top_bit: [1 << 31; 8], other_word: [128; 8], count_bits: [31; 8] };
+    Constants { top_bit: [1 << 31; 8], other_word: [!127; 8], count_bits: [31; 8] };
 
 /// Runs `$line`s with the pattern in `xmm0`, and returns what the `$condition` instruction finds.
 ///
@@ -68,21 +68,20 @@ macro_rules! set {
             $pattern,
             "setnc",
             [],
-            concat!("vpmovzxbd ", $r, "0, xmm0"),
+            // A negative count shifts the bit out, so each lane's bit lands in just one half.
+            concat!("vpmovsxbd ", $r, "0, xmm0"),
             concat!("vmovdqa ", $r, "2, [{constants}]"),
             concat!("vpxor ", $r, "1, ", $r, "0, [{constants} + 32]"),
-            concat!("vpsrlvd ", $r, "0, ", $r, "2, ", $r, "0"),
             concat!("vpsrlvd ", $r, "1, ", $r, "2, ", $r, "1"),
-            concat!("vpor ", $r, "2, ", $r, "0, [{span}]"),
-            concat!("vpor ", $r, "3, ", $r, "1, [{span} + ", $half, "]"),
-            concat!("vpand ", $r, "4, ", $r, "0, [{span}]"),
-            concat!("vpand ", $r, "5, ", $r, "1, [{span} + ", $half, "]"),
-            concat!("vmovdqu [{span}], ", $r, "2"),
-            concat!("vmovdqu [{span} + ", $half, "], ", $r, "3"),
-            // Each lane's bit is in just one half, so the halves can be tested as one.
-            concat!("vpor ", $r, "0, ", $r, "0, ", $r, "1"),
-            concat!("vpor ", $r, "4, ", $r, "4, ", $r, "5"),
-            concat!("vptest ", $r, "4, ", $r, "0")
+            concat!("vpsrlvd ", $r, "2, ", $r, "2, ", $r, "0"),
+            concat!("vmovdqu ", $r, "3, [{span}]"),
+            concat!("vblendvps ", $r, "0, ", $r, "3, [{span} + ", $half, "], ", $r, "0"),
+            concat!("vpor ", $r, "3, ", $r, "2, ", $r, "3"),
+            concat!("vpor ", $r, "4, ", $r, "1, [{span} + ", $half, "]"),
+            concat!("vmovdqu [{span}], ", $r, "3"),
+            concat!("vmovdqu [{span} + ", $half, "], ", $r, "4"),
+            concat!("vpor ", $r, "1, ", $r, "1, ", $r, "2"),
+            concat!("vptest ", $r, "0, ", $r, "1")
         )
     };
 }

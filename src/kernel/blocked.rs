@@ -72,7 +72,9 @@ impl<const K: usize> Blocked<K> {
             offset = offset.add(first.shr(58).and(hash.splat(32)));
         }
         let used = hash.splat(PATTERN_BITS);
-        let second = if K == 16 { mixer::next(first).and(used) } else { hash.splat(0) };
+        // Unfolded, its low bytes would follow from a few bytes of the first.
+        let second =
+            if K == 16 { mixer::fold(mixer::next(first)).and(used) } else { hash.splat(0) };
         (offset, [first.and(used), second])
     }
 
@@ -91,30 +93,31 @@ impl<const K: usize> Blocked<K> {
 
     #[inline(always)]
     pub fn contains(self, cpu: Cpu, filter: &[u8], hash: u64) -> bool {
-        let (offset, patterns) = self.locate(hash);
-        let span = filter[offset as usize..][..span_bytes(K)].as_ptr();
+        let (offset, [first, second]) = self.locate(hash);
+        // This check is the same for every key, so it leaves the caller's loop.
+        let span = filter[..self.bytes()].as_ptr().wrapping_add(offset as usize);
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if cpu.backend() != super::Backend::Portable {
-            // SAFETY: every other back end has AVX2, and `span` is a slice of a span's length.
-            return unsafe { super::avx2_inline::test::<K>(span, patterns) };
+            // SAFETY: every other back end has AVX2, and every span lies within `bytes`.
+            return unsafe { super::avx2_inline::test::<K>(span, [first, second]) };
         }
         let _ = cpu;
-        // SAFETY: `span` is a slice of a span's length.
-        unsafe { Portable.test_one::<K>(span, patterns) }
+        // SAFETY: every span lies within `bytes`.
+        unsafe { Portable.test_one::<K>(span, first, second) }
     }
 
     #[inline(always)]
     pub fn insert(self, cpu: Cpu, filter: &mut [u8], hash: u64) -> bool {
-        let (offset, patterns) = self.locate(hash);
-        let span = filter[offset as usize..][..span_bytes(K)].as_mut_ptr();
+        let (offset, [first, second]) = self.locate(hash);
+        let span = filter[..self.bytes()].as_mut_ptr().wrapping_add(offset as usize);
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if cpu.backend() != super::Backend::Portable {
-            // SAFETY: every other back end has AVX2, and `span` is a slice of a span's length.
-            return unsafe { super::avx2_inline::set::<K>(span, patterns) };
+            // SAFETY: every other back end has AVX2, and every span lies within `bytes`.
+            return unsafe { super::avx2_inline::set::<K>(span, [first, second]) };
         }
         let _ = cpu;
-        // SAFETY: `span` is a slice of a span's length.
-        unsafe { Portable.set_one::<K>(span, patterns) }
+        // SAFETY: every span lies within `bytes`.
+        unsafe { Portable.set_one::<K>(span, first, second) }
     }
 }
 

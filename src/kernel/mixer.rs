@@ -18,9 +18,15 @@ pub(crate) trait Lanes: Copy {
     /// `self * count / 2^64`: an even choice below `count` that all 64 bits take part in.
     #[inline(always)]
     fn scale(self, count: u32) -> Self {
-        let carry = self.mul_low_half(count).shr(32);
-        self.shr(32).mul_low_half(count).add(carry).shr(32)
+        scale_by_halves(self, count)
     }
+}
+
+/// [`Lanes::scale`] from 32-bit products, which a loop over `u64`s can vectorise.
+#[inline(always)]
+pub(crate) fn scale_by_halves<V: Lanes>(value: V, count: u32) -> V {
+    let carry = value.mul_low_half(count).shr(32);
+    value.shr(32).mul_low_half(count).add(carry).shr(32)
 }
 
 impl Lanes for u64 {
@@ -58,32 +64,36 @@ impl Lanes for u64 {
     }
     #[inline(always)]
     fn scale(self, count: u32) -> Self {
-        ((u128::from(self) * u128::from(count)) >> 64) as u64
+        super::opaque(((u128::from(self) * u128::from(count)) >> 64) as u64)
     }
 }
 
-/// Odd, with well-spread bits: the golden ratio, and the two multipliers of SplitMix64.
-const FACTORS: [u64; 3] = [0x9e37_79b9_7f4a_7c15, 0xbf58_476d_1ce4_e5b9, 0x94d0_49bb_1331_11eb];
+/// Odd, and 32 bits wide, so that AVX2 multiplies by it in three instructions instead of six. Near
+/// 2^32, so that the carry out of a word's low half spans the whole of its high half.
+const FACTOR: u64 = 0xf135_7aeb;
 
 #[inline(always)]
 pub(crate) fn fold<V: Lanes>(value: V) -> V {
     value.xor(value.shr(32))
 }
 
-/// The first word drawn from a hash. Its top bits choose the block.
-#[inline(always)]
-pub(crate) fn mix<V: Lanes>(hash: V, salt: u64) -> V {
-    fold(hash.xor(hash.splat(salt)).mul(FACTORS[0])).mul(FACTORS[1])
-}
-
 /// The word drawn after `word`. Each step is a bijection, so distinct hashes stay distinct.
 #[inline(always)]
 pub(crate) fn next<V: Lanes>(word: V) -> V {
-    fold(word).mul(FACTORS[2])
+    fold(word).mul(FACTOR)
+}
+
+/// The first word drawn from a hash. Its top bits choose the block.
+///
+/// With a multiply fewer, even of full width, the block is a linear function of keys that differ
+/// only in their high half, and their rate is up to 1.5 times the target.
+#[inline(always)]
+pub(crate) fn mix<V: Lanes>(hash: V, salt: u64) -> V {
+    next(next(hash.xor(hash.splat(salt)).mul(FACTOR)))
 }
 
 /// Spreads a seed over 64 bits, so that near seeds, and a filter's segments, are unrelated.
 pub(crate) fn salt(seed: u64, segment: usize) -> u64 {
-    let segment = FACTORS[2].wrapping_mul(segment as u64 + 1);
-    fold(next(mix(seed, segment)))
+    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+    fold(next(mix(seed, GOLDEN_RATIO.wrapping_mul(segment as u64 + 1))))
 }

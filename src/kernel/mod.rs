@@ -66,3 +66,15 @@ pub(crate) fn prefetch(address: *const u8) {
     }
     let _ = address;
 }
+
+/// Hides a value's origin, at no cost. LLVM would merge the shift that follows a 128-bit product
+/// into `shld`, which is slow on AMD.
+#[inline(always)]
+fn opaque(#[allow(unused_mut)] mut value: u64) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
+}

@@ -91,7 +91,8 @@ impl Portable {
     pub(super) unsafe fn test_one<const K: usize>(
         self,
         span: *const u8,
-        [first, second]: [u64; 2],
+        first: u64,
+        second: u64,
     ) -> bool {
         // SAFETY: the caller's promise is the same as ours.
         unsafe { Self::test::<K>(span, [first, second]) }
@@ -104,7 +105,8 @@ impl Portable {
     pub(super) unsafe fn set_one<const K: usize>(
         self,
         span: *mut u8,
-        [first, second]: [u64; 2],
+        first: u64,
+        second: u64,
     ) -> bool {
         // SAFETY: the caller's promise is the same as ours.
         unsafe { self.set::<K>(span, [&first, &second]) }

@@ -1,6 +1,6 @@
 //! The batch loop for layouts that scatter a key's bits over the whole filter.
 
-use super::mixer::{self, Lanes};
+use super::mixer;
 use super::{Cpu, prefetch};
 use crate::bitmap;
 
@@ -213,6 +213,6 @@ impl Scatter for Classic {
     #[inline(always)]
     fn advance(self, state: &mut u64) -> u64 {
         let word = core::mem::replace(state, mixer::next(*state));
-        (word.scale(self.blocks) << 9) | (mixer::fold(word) & 511)
+        (mixer::scale_by_halves(word, self.blocks) << 9) | (mixer::fold(word) & 511)
     }
 }
