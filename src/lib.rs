@@ -81,5 +81,5 @@ pub use store::stored_digest;
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 pub mod generic {
-    pub use crate::filter::traits::{Insert, KeyFor, Native, Probe, Store};
+    pub use crate::filter::traits::{Insert, KeyFor, Native, Owned, Probe, Store};
 }

@@ -5,7 +5,7 @@ use super::hashing::for_each_run;
 use super::traits::{Insert, Native, StagesMut};
 use super::{Builder, Filter, kind};
 use crate::error::{Error, Result};
-use crate::key::{Key, KeyHash, check_hash_function};
+use crate::key::{Key, KeyHash, TextRule, check_hash_function};
 use crate::memory::Memory;
 use crate::sizing::{Plan, check_same};
 use alloc::vec::Vec;
@@ -154,6 +154,11 @@ impl<C: Native<Memory = Memory> + Insert> Collector<C> {
             filter.size_in_bytes() as u64,
         )?;
         self.overflow()?.union_with(filter)
+    }
+
+    /// What it does to text before hashing.
+    pub fn text_rule(&self) -> TextRule {
+        self.builder.rule
     }
 
     /// The memory that it holds now.

@@ -5,6 +5,7 @@ use super::staged::Stored;
 use crate::error::Result;
 use crate::kernel::Cpu;
 use crate::key::{Key, TextRule, hash_by_length};
+use crate::memory::Memory;
 use crate::sizing::Layout;
 use crate::stage::{Blocks, Stage};
 use alloc::vec::Vec;
@@ -139,6 +140,11 @@ pub trait Native: Probe<Hasher = TextRule> + Sized {
         self.stages()[0].plan.layout
     }
 }
+
+/// The core of a native filter that owns its blocks: what a builder or a collector makes.
+pub trait Owned: Native<Memory = Memory> + Insert {}
+
+impl<C: Native<Memory = Memory> + Insert> Owned for C {}
 
 pub struct PartsMut<'a, M> {
     pub(crate) stages: StagesMut<'a, M>,

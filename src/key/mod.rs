@@ -99,6 +99,25 @@ impl KeyHash {
         key.key_hash(TextRule::NONE)
     }
 
+    /// Hashes each key under `rule`, as the batch calls do: text of mixed lengths goes faster than
+    /// one key at a time.
+    ///
+    /// # Panics
+    /// If `hashes` is shorter than `keys`.
+    ///
+    /// ```
+    /// use bloomline::{KeyHash, TextRule};
+    ///
+    /// let mut hashes = [KeyHash::default(); 2];
+    /// KeyHash::of_batch(&["a", "b"], TextRule::NONE, &mut hashes);
+    /// assert_eq!(hashes, [KeyHash::of("a"), KeyHash::of("b")]);
+    /// ```
+    #[inline]
+    pub fn of_batch<K: Key>(keys: &[K], rule: TextRule, hashes: &mut [Self]) {
+        let hashes = bytemuck::cast_slice_mut(&mut hashes[..keys.len()]);
+        crate::generic::KeyFor::hash_all(keys, rule, crate::kernel::Cpu::best(), hashes);
+    }
+
     /// A hash of your own, which is the same key as that `u64`: a `&[u64]` of them is a batch.
     ///
     /// Filters mix it again, so an identity hash or a CRC32 will do. With `n` keys, a hash of `b`
