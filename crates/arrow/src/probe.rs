@@ -1,0 +1,110 @@
+//! The calls that ask about a column's keys.
+
+use crate::Result;
+use crate::keys::{Keys, RUN};
+use arrow_array::{Array, BooleanArray, UInt32Array};
+use arrow_buffer::BooleanBuffer;
+use arrow_buffer::bit_iterator::BitIndexIterator;
+use arrow_schema::ArrowError;
+use bloomline::Filter;
+use bloomline::generic::Native;
+use std::ops::Range;
+
+/// Says whether each row may have been inserted. A null row's answer is null, over a clear bit, so
+/// the result's `values()` are a mask as they stand.
+///
+/// # Errors
+/// If the column's type is not a [key type](crate#key-types).
+pub fn contains<C: Native>(filter: &Filter<C>, column: &dyn Array) -> Result<BooleanArray> {
+    let keys = Keys::new(column, filter.text_rule())?;
+    Ok(answers(&keys, |found| probe_rows(filter, &keys, 0..keys.len, found)))
+}
+
+/// The first of `rows` is bit 0 of `found`.
+pub(crate) fn probe_rows<C: Native>(
+    filter: &Filter<C>,
+    keys: &Keys,
+    rows: Range<usize>,
+    found: &mut [u64],
+) {
+    let first = rows.start;
+    keys.for_each_run(rows, |start, hashes| {
+        filter.contains_batch_into(hashes, &mut found[(start - first) / 64..]);
+    });
+}
+
+/// Lets `write` fill a cleared bitmap, and makes it an array with the keys' nulls.
+pub(crate) fn answers(keys: &Keys, write: impl FnOnce(&mut [u64])) -> BooleanArray {
+    let mut bitmap = vec![0; keys.len.div_ceil(64)];
+    write(&mut bitmap);
+    if let Some(nulls) = &keys.nulls {
+        let validity = nulls.inner().bit_chunks();
+        bitmap.iter_mut().zip(validity.iter_padded()).for_each(|(word, valid)| *word &= valid);
+    }
+    bitmap.iter_mut().for_each(|word| *word = word.to_le());
+    BooleanArray::new(BooleanBuffer::new(bitmap.into(), 0, keys.len), keys.nulls.clone())
+}
+
+/// The indices of the rows that may have been inserted, in order, as Arrow's `take` wants them.
+///
+/// # Errors
+/// If the column's type is not a [key type](crate#key-types), or it has 2^32 rows or more.
+///
+/// ```
+/// use arrow_array::Int64Array;
+///
+/// let mut filter = bloomline::BloomFilter::new(100, 1e-6)?;
+/// filter.insert_batch(&[10, 30, 40]);
+/// let selection = bloomline_arrow::select(&filter, &Int64Array::from(vec![10, 20, 30, 40]))?;
+/// assert_eq!(selection.values(), &[0, 2, 3]);
+///
+/// // Only those rows are hashed and probed in the next column.
+/// let next = Int64Array::from(vec![Some(1), Some(10), Some(10), None]);
+/// let selection = bloomline_arrow::refine_selection(&filter, &next, selection.values())?;
+/// assert_eq!(selection.values(), &[2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn select<C: Native>(filter: &Filter<C>, column: &dyn Array) -> Result<UInt32Array> {
+    if u32::try_from(column.len()).is_err() {
+        return Err(ArrowError::InvalidArgumentError(format!(
+            "a selection can index fewer than 2^32 rows, but the column has {}",
+            column.len()
+        )));
+    }
+    let (found, _) = contains(filter, column)?.into_parts();
+    let mut selection = Vec::with_capacity(found.count_set_bits());
+    selection.extend(found.set_indices_u32());
+    Ok(selection.into())
+}
+
+/// [`select`] among the rows that `selection` indexes. Their order is kept.
+///
+/// # Errors
+/// If the column's type is not a [key type](crate#key-types), or an index is outside it.
+pub fn refine_selection<C: Native>(
+    filter: &Filter<C>,
+    column: &dyn Array,
+    selection: &[u32],
+) -> Result<UInt32Array> {
+    let keys = Keys::new(column, filter.text_rule())?;
+    if let Some(row) = selection.iter().copied().max().filter(|&row| row as usize >= keys.len) {
+        return Err(ArrowError::InvalidArgumentError(format!(
+            "the selection holds row {row}, but the column has {} rows",
+            keys.len
+        )));
+    }
+    let is_valid = |&row: &usize| keys.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+    let (mut refined, mut found) = (Vec::with_capacity(selection.len()), [0; RUN / 64]);
+    keys.for_each_run_at(selection.iter().map(|&row| row as usize), |rows, hashes| {
+        filter.contains_batch_into(hashes, &mut found);
+        let hits = picked(rows, &mut found);
+        refined.extend(hits.filter(is_valid).map(|row| row as u32));
+    });
+    Ok(refined.into())
+}
+
+/// The rows whose bits the core has just set in `bitmap`, which is left in Arrow's byte order.
+pub(crate) fn picked(rows: &[usize], bitmap: &mut [u64]) -> impl Iterator<Item = usize> {
+    bitmap.iter_mut().for_each(|word| *word = word.to_le());
+    BitIndexIterator::new(bytemuck::cast_slice(bitmap), 0, rows.len()).map(|index| rows[index])
+}
