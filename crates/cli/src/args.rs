@@ -1,0 +1,277 @@
+//! The command line. The doc comments here are the text of `--help`.
+
+use crate::keys::KeyType;
+use bloomline::Layout;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+pub const LAYOUTS: [Layout; 3] = [Layout::Blocked, Layout::Compact, Layout::Classic];
+
+/// Build, ship and query Bloom filters of large key files
+#[derive(Parser)]
+#[command(
+    name = "bloomline",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  bloomline build keys.txt -o keys.bloom --rate 0.001
+  bloomline query keys.bloom probes.txt
+  bloomline query keys.bloom --key alice"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a filter from keys
+    #[command(after_help = "\
+Examples:
+  bloomline build keys.txt -o keys.bloom --rate 0.001
+  bloomline build hashes.txt.gz -o hashes.bloom --delimiter : --field 1 --type hex
+  bloomline build users.csv -o emails.bloom --column email --ignore-case --trim
+  seq 1000 | bloomline build -o ids.bloom --type int64 --capacity 1M")]
+    Build(Build),
+    /// Print the lines whose keys may be in a filter
+    #[command(after_help = "\
+The exit status is 0 if a line was selected, 1 if none was, and 2 on an error.
+
+Examples:
+  bloomline query keys.bloom probes.txt
+  bloomline query keys.bloom --quiet --key alice && echo listed
+  bloomline query emails.bloom users.csv --column email --header --invert-match")]
+    Query(Query),
+    /// Add keys to a filter
+    #[command(after_help = "\
+Examples:
+  bloomline add keys.bloom more.txt
+  bloomline add keys.bloom --key carol")]
+    Add(Add),
+    /// Make one filter with the keys of several
+    #[command(after_help = "\
+Build the parts with the same options, and a --capacity that covers them all.
+
+Example:
+  bloomline merge monday.bloom tuesday.bloom -o week.bloom")]
+    Merge(Merge),
+    /// Make an underfilled filter smaller, keeping every key
+    #[command(after_help = "\
+Examples:
+  bloomline shrink keys.bloom
+  bloomline shrink keys.bloom --rate 0.05 -o small.bloom")]
+    Shrink(Shrink),
+    /// Show the size and rate of each layout, without building
+    #[command(after_help = "\
+Examples:
+  bloomline plan --capacity 500M --rate 1e-6
+  bloomline plan --capacity 500M --max-bytes 1GiB --json")]
+    Plan(Plan),
+    /// Show a filter's parameters, fill and current rate
+    #[command(after_help = "Example:\n  bloomline info keys.bloom --json")]
+    Info(Info),
+    /// Check every byte of filters against their checksums
+    #[command(after_help = "\
+The exit status is 0 if all are whole, 1 if one is damaged, and 2 if one cannot be read.
+
+Example:
+  bloomline verify keys.bloom")]
+    Verify(Verify),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(bloomline completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The filter file to make
+    #[arg(short, long, value_name = "FILTER")]
+    pub output: PathBuf,
+    /// Replace the filter file if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Accept a false-positive rate past twice the target
+    #[arg(long)]
+    pub overfill: bool,
+    #[command(flatten)]
+    pub keys: KeyInput,
+    #[command(flatten, next_help_heading = "Size")]
+    pub size: Size,
+    /// Where a key's bits lie: blocked is the fastest, classic the smallest [default: blocked]
+    #[arg(long, value_parser = layout(), help_heading = "Size")]
+    pub layout: Option<Layout>,
+    /// Make a filter that holds its rate however many keys are added
+    #[arg(long, conflicts_with_all = ["bits_per_key", "max_bytes"], help_heading = "Size")]
+    pub grow: bool,
+    /// Mixed into every hash; only filters with one seed merge [default: 0]
+    #[arg(long, value_name = "N", help_heading = "Size")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Query {
+    /// The filter file
+    pub filter: PathBuf,
+    /// Select the lines whose keys are certainly absent
+    #[arg(short = 'v', long)]
+    pub invert_match: bool,
+    /// Print only the number of lines selected
+    #[arg(short, long)]
+    pub count: bool,
+    /// Print nothing, and stop at the first line selected
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Print the header row first
+    #[arg(long, requires = "column")]
+    pub header: bool,
+    #[command(flatten)]
+    pub keys: KeyInput,
+}
+
+#[derive(Args)]
+pub struct Add {
+    /// The filter file
+    pub filter: PathBuf,
+    /// Accept a false-positive rate past twice the target
+    #[arg(long)]
+    pub overfill: bool,
+    #[command(flatten)]
+    pub keys: KeyInput,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The filter files
+    #[arg(required = true)]
+    pub filters: Vec<PathBuf>,
+    /// The filter file to make
+    #[arg(short, long, value_name = "FILTER")]
+    pub output: PathBuf,
+    /// Replace the output if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// Accept a false-positive rate past twice the target
+    #[arg(long)]
+    pub overfill: bool,
+}
+
+#[derive(Args)]
+pub struct Shrink {
+    /// The filter file
+    pub filter: PathBuf,
+    /// The false-positive rate to stay within [default: the filter's own]
+    #[arg(short, long, value_parser = rate, allow_negative_numbers = true)]
+    pub rate: Option<f64>,
+    /// Write here, and leave the filter as it is
+    #[arg(short, long, value_name = "FILTER")]
+    pub output: Option<PathBuf>,
+    /// Replace the output if it exists
+    #[arg(long, requires = "output")]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Plan {
+    #[command(flatten)]
+    pub size: Size,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Info {
+    /// The filter file
+    pub filter: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The filter files
+    #[arg(required = true)]
+    pub filters: Vec<PathBuf>,
+    /// Print a line of JSON for each
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Size {
+    /// The number of distinct keys to size for, such as 5000, 500M or 1e9
+    #[arg(short = 'n', long, value_name = "KEYS", value_parser = amount)]
+    pub capacity: Option<u64>,
+    /// The false-positive rate at capacity, such as 0.001, 1e-6 or 1% [default: 0.01]
+    #[arg(short, long, value_parser = rate, allow_negative_numbers = true)]
+    pub rate: Option<f64>,
+    /// The size for each key, in place of a rate
+    #[arg(long, value_name = "BITS", conflicts_with = "rate")]
+    pub bits_per_key: Option<f64>,
+    /// A budget for the filter, such as 512MiB
+    #[arg(long, value_name = "BYTES", value_parser = amount)]
+    pub max_bytes: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct KeyInput {
+    /// Files with a key on each line, plain or gzip; - or none is standard input
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// A key, in place of files; may be repeated
+    #[arg(short, long, allow_hyphen_values = true, help_heading = "Keys")]
+    #[arg(conflicts_with_all = ["files", "delimiter", "field", "column"])]
+    pub key: Vec<OsString>,
+    /// The character between fields [default: tab; with --column, the header's]
+    #[arg(short, long, value_name = "CHAR", value_parser = delimiter, help_heading = "Keys")]
+    pub delimiter: Option<u8>,
+    /// Take this field of each line, counting from 1, with no quoting
+    #[arg(short, long, value_name = "N", help_heading = "Keys")]
+    pub field: Option<NonZeroUsize>,
+    /// Take the column of this name from CSV or TSV, with quoting
+    #[arg(long, value_name = "NAME", conflicts_with = "field", help_heading = "Keys")]
+    pub column: Option<String>,
+    /// How to read a key; stored in the filter [default: text]
+    #[arg(short = 't', long = "type", value_name = "TYPE", help_heading = "Keys")]
+    pub key_type: Option<KeyType>,
+    /// Take A to Z as a to z; stored in the filter
+    #[arg(short, long, help_heading = "Keys")]
+    pub ignore_case: bool,
+    /// Drop white space around each key; stored in the filter
+    #[arg(long, help_heading = "Keys")]
+    pub trim: bool,
+    /// The threads that read a file [default: one for each core, up to 8]
+    #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    pub threads: Option<u8>,
+}
+
+fn amount(text: &str) -> Result<u64, parse_size::Error> {
+    parse_size::parse_size(text)
+}
+
+fn rate(text: &str) -> Result<f64, String> {
+    // Moving the exponent gives the nearest float, which dividing by 100 may not.
+    match text.replace('%', "e-2").parse() {
+        Ok(rate) if rate > 0.0 && rate < 1.0 => Ok(rate),
+        _ => Err("a rate is above 0 and below 1, such as 0.001, 1e-6 or 1%".into()),
+    }
+}
+
+fn delimiter(text: &str) -> Result<u8, String> {
+    match text.as_bytes() {
+        b"\\t" | b"tab" => Ok(b'\t'),
+        &[byte] if !b"\r\n".contains(&byte) => Ok(byte),
+        _ => Err("a delimiter is one ASCII character other than a line end, or \\t".into()),
+    }
+}
+
+fn layout() -> impl TypedValueParser<Value = Layout> {
+    PossibleValuesParser::new(["blocked", "compact", "classic"]).try_map(|name| {
+        LAYOUTS.into_iter().find(|layout| layout.to_string() == name).ok_or("no such layout")
+    })
+}

@@ -1,0 +1,29 @@
+//! Words and figures for people.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+/// Writes to standard error. Unlike `eprintln!`, it survives a closed pipe.
+pub fn note(message: impl Display) {
+    _ = writeln!(io::stderr(), "bloomline: {message}");
+}
+
+/// A note of success, which scripts are spared.
+pub fn note_on_terminal(message: impl Display) {
+    if io::stderr().is_terminal() {
+        note(message);
+    }
+}
+
+/// The start of a value from the input, safe to print.
+pub fn quoted(bytes: &[u8]) -> String {
+    const SHOWN: usize = 64;
+    let more = if bytes.len() > SHOWN { "..." } else { "" };
+    format!("{:?}{more}", String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]))
+}
+
+/// A rate to three significant digits, in a form that `--rate` takes.
+pub fn rate(rate: f64) -> String {
+    let rounded: f64 = format!("{rate:.2e}").parse().unwrap_or(rate);
+    if rounded > 0.0 && rounded < 1e-4 { format!("{rounded:e}") } else { rounded.to_string() }
+}
