@@ -7,7 +7,8 @@ use crate::stage::CHUNK;
 /// Below this many keys, single calls beat setting up the batch loop.
 pub(super) const MIN_BATCH: usize = 8;
 
-/// Scratch is zeroed before use, so a short batch gets a short one.
+/// Scratch is zeroed before use, so a short batch gets a short one. So do wide hashes, which would
+/// overflow the cache.
 const SHORT_CHUNK: usize = 128;
 
 /// Calls `each` with the index of a run's first key, a multiple of 64, and the run's hashes.
@@ -22,10 +23,11 @@ pub(super) fn for_each_run<H: Hasher, K: KeyFor<H>>(
         return each(0, hashes);
     }
     with_scratch(keys.len(), |scratch| {
-        for (index, keys) in keys.chunks(CHUNK).enumerate() {
+        let run = scratch.len();
+        for (index, keys) in keys.chunks(run).enumerate() {
             let hashes = &mut scratch[..keys.len()];
             K::hash_all(keys, hasher, cpu, hashes);
-            each(index * CHUNK, hashes);
+            each(index * run, hashes);
         }
     });
 }
@@ -60,7 +62,7 @@ pub(super) fn fill<T>(slots: &mut [T], items: &mut impl Iterator<Item = T>) -> u
 #[inline]
 fn with_scratch<T: Copy + Default, R>(len: usize, work: impl FnOnce(&mut [T]) -> R) -> R {
     let (mut short, mut long);
-    work(if len <= SHORT_CHUNK {
+    work(if len <= SHORT_CHUNK || size_of::<T>() > 16 {
         short = [T::default(); SHORT_CHUNK];
         &mut short
     } else {

@@ -12,8 +12,12 @@ use core::ops::DerefMut;
 /// ORs each run of adjacent blocks in `source` into one block of `target`. Multiply-shift keeps
 /// blocks in order, so that is where the run's keys go in the smaller filter.
 pub(crate) fn fold_into(cpu: Cpu, target: &mut [u8], source: &[u8]) {
-    let (target, source) =
-        (target.as_chunks_mut::<BLOCK_BYTES>().0, source.as_chunks::<BLOCK_BYTES>().0);
+    fold_blocks_into::<BLOCK_BYTES>(cpu, target, source);
+}
+
+/// [`fold_into`] for blocks of any size.
+pub(crate) fn fold_blocks_into<const BYTES: usize>(cpu: Cpu, target: &mut [u8], source: &[u8]) {
+    let (target, source) = (target.as_chunks_mut::<BYTES>().0, source.as_chunks::<BYTES>().0);
     cpu.vectorize(
         #[inline(always)]
         || match source.len() / target.len() {

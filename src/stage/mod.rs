@@ -1,6 +1,6 @@
 //! One array of blocks, and the kernel that its plan calls for. Every native filter is made of these.
 
-mod algebra;
+pub(crate) mod algebra;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
 
