@@ -30,6 +30,7 @@
 //! | memory of your own to build in | [`BloomInPlace`] |
 //! | a stored filter of any kind | [`AnyFilter`] |
 //! | a large file and a few keys | `FilterFile` |
+//! | a Parquet, Guava, Spark or BIP37 filter | `compat` |
 //!
 //! # Features
 //! - `std` (default): files, streams, and choosing the [`Backend`] at run time. Without it the
@@ -37,6 +38,8 @@
 //! - `rayon` (default): the `par_` calls.
 //! - `mmap`: memory-mapped files.
 //! - `serde`: filters serialize as their stored bytes.
+//! - `parquet`, `guava`, `spark`, `bip37`: those programs' filters, in `compat`.
+//! - `bitcoin`: `bip37`, and matching the `bitcoin` crate's transactions and blocks.
 #![no_std]
 
 extern crate alloc;
@@ -44,6 +47,8 @@ extern crate alloc;
 extern crate std;
 
 mod bitmap;
+#[cfg(any(feature = "parquet", feature = "guava", feature = "spark", feature = "bip37"))]
+pub mod compat;
 mod error;
 mod filter;
 mod kernel;

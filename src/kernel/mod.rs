@@ -17,6 +17,8 @@ pub(crate) mod mixer;
 pub(crate) mod pipeline;
 mod portable;
 pub(crate) mod scattered;
+#[cfg(feature = "parquet")]
+pub(crate) mod split_block;
 
 pub use backend::Backend;
 pub(crate) use backend::{Cpu, Task};

@@ -1,0 +1,118 @@
+//! BIP37 hashes a key once for each of its bits. Here eight seeds share each pass over the key.
+
+use super::{MAX_K, Shape};
+use crate::bitmap;
+use crate::compat::foreign::{Kernel, key_types};
+use crate::compat::keys::Hashes;
+use crate::compat::modulus::Modulus;
+use crate::compat::murmur32::{finish, round, scramble};
+use crate::kernel::Cpu;
+use crate::kernel::scattered::Scatter;
+use core::marker::PhantomData;
+
+const LANES: usize = 8;
+const SEED_STEP: u32 = 0xfba4_c795;
+
+/// A key's hash under each seed. Only the first k count.
+type AllHashes = [[u32; LANES]; (MAX_K as usize).div_ceil(LANES)];
+
+#[derive(Clone, Copy)]
+pub struct Seeded {
+    bits: Modulus,
+    k: usize,
+    tweak: u32,
+}
+
+key_types!(Shape => Seeded: [u8]);
+
+impl From<Shape> for Seeded {
+    fn from(Shape { bytes, k, tweak, .. }: Shape) -> Self {
+        // With no bytes, a key has no bits to set or test, so it matches.
+        let k = if bytes == 0 { 0 } else { k as usize };
+        Self { bits: Modulus::new(u64::from(bytes.max(1)) * 8), k, tweak }
+    }
+}
+
+#[inline(always)]
+fn murmur3(key: &[u8], mut states: [u32; LANES]) -> [u32; LANES] {
+    let (words, rest) = key.as_chunks();
+    for &word in words {
+        let word = scramble(u32::from_le_bytes(word));
+        states.iter_mut().for_each(|state| *state = round(*state, word));
+    }
+    let rest = scramble(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+    states.iter_mut().for_each(|state| *state = finish(*state ^ rest, key.len()));
+    states
+}
+
+impl Hashes<[u8]> for Seeded {
+    #[inline]
+    fn hash(self, cpu: Cpu, key: &[u8]) -> AllHashes {
+        cpu.vectorize(
+            #[inline(always)]
+            || {
+                let mut all = AllHashes::default();
+                for (first, hashes) in (0..self.k).step_by(LANES).zip(&mut all) {
+                    let seed = |lane| {
+                        ((first + lane) as u32).wrapping_mul(SEED_STEP).wrapping_add(self.tweak)
+                    };
+                    *hashes = murmur3(key, core::array::from_fn(seed));
+                }
+                all
+            },
+        )
+    }
+}
+
+/// The positions of hashes that live for `'a`.
+#[derive(Clone, Copy)]
+struct Positions<'a>(Seeded, PhantomData<&'a AllHashes>);
+
+impl<'a> Scatter for Positions<'a> {
+    type Hash = &'a AllHashes;
+    type State = &'a [u32];
+
+    #[inline(always)]
+    fn k(self) -> usize {
+        self.0.k
+    }
+
+    #[inline(always)]
+    fn start(self, hashes: &'a AllHashes) -> &'a [u32] {
+        hashes.as_flattened()
+    }
+
+    #[inline(always)]
+    fn advance(self, left: &mut &'a [u32]) -> u64 {
+        let hash = left[0];
+        *left = &left[1..];
+        self.0.bits.reduce(hash.into())
+    }
+}
+
+/// The largest filter fits the nearest caches, so keys go one by one.
+impl Kernel for Seeded {
+    type Hash = AllHashes;
+
+    #[inline]
+    fn probe_one(self, _: Cpu, bits: &[u8], hashes: &AllHashes) -> bool {
+        Positions(self, PhantomData).contains(bits, hashes)
+    }
+
+    fn probe(self, cpu: Cpu, bits: &[u8], keys: &[AllHashes], found: &mut [u64]) {
+        bitmap::collect(keys, found, |hashes| self.probe_one(cpu, bits, hashes));
+    }
+
+    #[inline]
+    fn insert_one(self, _: Cpu, bits: &mut [u8], hashes: &AllHashes) -> bool {
+        Positions(self, PhantomData).insert(bits, hashes)
+    }
+
+    fn insert(self, cpu: Cpu, bits: &mut [u8], keys: &[AllHashes], new: Option<&mut [u64]>) {
+        let mut insert = |hashes: &AllHashes| self.insert_one(cpu, bits, hashes);
+        match new {
+            Some(new) => bitmap::collect(keys, new, insert),
+            None => keys.iter().for_each(|hashes| _ = insert(hashes)),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Which Rust values are keys of which filter.
+
+use super::foreign::Kernel;
+use crate::filter::traits::{Hasher, KeyFor};
+use crate::kernel::Cpu;
+use crate::key::hash_by_length;
+use alloc::{
+    borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, string::String, sync::Arc, vec::Vec,
+};
+use core::marker::PhantomData;
+
+/// The key type of a filter that hashes each key as its own Rust type says. It is for programs that
+/// choose the type at run time, which must then keep to it: to Guava and Parquet, `1i32` and `1i64`
+/// are different keys.
+#[derive(Clone, Copy, Debug)]
+pub enum Untyped {}
+
+/// A key of a filter whose key type is `T`.
+///
+/// | `T` | keys |
+/// |---|---|
+/// | a number, `bool`, `[u8; N]` | that type |
+/// | `str` | `str`, `String` |
+/// | `[u8]` | `[u8]`, `[u8; N]`, `Vec<u8>`, and text as UTF-8 |
+/// | [`Untyped`] | any of these that the format can hash |
+///
+/// A reference or smart pointer to a key is the same key.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a key of a filter of `{T}`")]
+pub trait TypedKey<T: ?Sized> {
+    #[doc(hidden)]
+    type Value: ?Sized;
+
+    #[doc(hidden)]
+    fn value(&self) -> &Self::Value;
+
+    /// The length of text or bytes. Batches hash like lengths together.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn byte_len(&self) -> Option<usize> {
+        None
+    }
+
+    /// The bits of keys that are 64-bit numbers.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_words(_keys: &[Self]) -> Option<&[u64]>
+    where
+        Self: Sized,
+    {
+        None
+    }
+}
+
+macro_rules! number_keys {
+    ($($number:ty),+) => {$(
+        number_keys!($number as $number);
+        number_keys!($number as Untyped);
+    )+};
+    ($number:ty as $key_type:ty) => {
+        impl TypedKey<$key_type> for $number {
+            type Value = Self;
+
+            #[inline(always)]
+            fn value(&self) -> &Self {
+                self
+            }
+
+            #[inline(always)]
+            fn as_words(keys: &[Self]) -> Option<&[u64]> {
+                bytemuck::try_cast_slice(keys).ok().filter(|_| size_of::<Self>() == 8)
+            }
+        }
+    };
+}
+number_keys!(bool, i8, i16, i32, i64, i128, f32, f64);
+
+macro_rules! byte_keys {
+    ($($generics:tt $bytes:ty: $($key_type:ty),+;)+) => {$($(
+        byte_keys!(@one $generics $bytes, $key_type);
+    )+)+};
+    (@one [$($generics:tt)*] $bytes:ty, $key_type:ty) => {
+        impl<$($generics)*> TypedKey<$key_type> for $bytes {
+            type Value = [u8];
+
+            #[inline(always)]
+            fn value(&self) -> &[u8] {
+                self.as_ref()
+            }
+
+            #[inline(always)]
+            fn byte_len(&self) -> Option<usize> {
+                Some(self.len())
+            }
+        }
+    };
+}
+byte_keys! {
+    [] str: str, [u8], Untyped;
+    [] String: str, [u8], Untyped;
+    [] [u8]: [u8], Untyped;
+    [] Vec<u8>: [u8], Untyped;
+    [const N: usize] [u8; N]: [u8; N], [u8], Untyped;
+}
+
+macro_rules! pointer_keys {
+    ($($pointer:ty $(: $bound:path)?),+) => {$(
+        impl<T: ?Sized, K: TypedKey<T> + ?Sized $(+ $bound)?> TypedKey<T> for $pointer {
+            type Value = K::Value;
+
+            #[inline(always)]
+            fn value(&self) -> &K::Value {
+                (**self).value()
+            }
+
+            #[inline(always)]
+            fn byte_len(&self) -> Option<usize> {
+                (**self).byte_len()
+            }
+        }
+    )+};
+}
+pointer_keys!(&K, Box<K>, Rc<K>, Arc<K>, Cow<'_, K>: ToOwned);
+
+/// A format's hash of one type of value.
+#[diagnostic::on_unimplemented(message = "this filter's format has no hash for a `{V}`")]
+pub trait Hashes<V: ?Sized>: Kernel {
+    fn hash(self, cpu: Cpu, value: &V) -> Self::Hash;
+}
+
+/// A kernel that takes only keys of type `T`.
+pub struct Typed<H, T: ?Sized> {
+    kernel: H,
+    cpu: Cpu,
+    keys: PhantomData<fn(&T)>,
+}
+
+impl<H, T: ?Sized> Typed<H, T> {
+    #[inline(always)]
+    pub(super) fn new(kernel: H, cpu: Cpu) -> Self {
+        Self { kernel, cpu, keys: PhantomData }
+    }
+}
+
+impl<H: Copy, T: ?Sized> Copy for Typed<H, T> {}
+
+impl<H: Copy, T: ?Sized> Clone for Typed<H, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H: Kernel, T: ?Sized> Hasher for Typed<H, T> {
+    type Hash = H::Hash;
+}
+
+impl<H: Hashes<K::Value>, T: ?Sized, K: TypedKey<T> + ?Sized> KeyFor<Typed<H, T>> for K {
+    #[inline(always)]
+    fn hash_with(&self, hasher: Typed<H, T>) -> H::Hash {
+        hasher.kernel.hash(hasher.cpu, self.value())
+    }
+
+    #[inline]
+    fn in_place(keys: &[Self]) -> Option<&[H::Hash]>
+    where
+        Self: Sized,
+    {
+        K::as_words(keys).and_then(H::in_place)
+    }
+
+    #[inline]
+    fn hash_all(keys: &[Self], hasher: Typed<H, T>, cpu: Cpu, hashes: &mut [H::Hash])
+    where
+        Self: Sized,
+    {
+        cpu.vectorize(
+            #[inline(always)]
+            move || {
+                if keys.first().and_then(K::byte_len).is_some() {
+                    let len = |key: &K| key.byte_len().unwrap_or(0);
+                    return hash_by_length(keys, hashes, len, |key| key.hash_with(hasher));
+                }
+                for (hash, key) in hashes.iter_mut().zip(keys) {
+                    *hash = key.hash_with(hasher);
+                }
+            },
+        );
+    }
+}
