@@ -124,7 +124,7 @@ fn split_block_bytes(capacity: u64, rate: f64) -> usize {
 
 struct Ours<C>(Filter<C>, Vec<u64>);
 
-impl<K: BenchKey, C: Native<Memory: DerefMut> + Insert + Sync> Contender<K> for Ours<C> {
+impl<K: BenchKey, C: Native<Memory: DerefMut> + Insert + Send + Sync> Contender<K> for Ours<C> {
     fn bytes(&self) -> usize {
         self.0.size_in_bytes()
     }

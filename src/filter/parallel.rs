@@ -48,11 +48,10 @@ impl<C: Probe + Sync> Filter<C> {
     }
 }
 
-impl<C: Native<Memory: DerefMut> + Insert> Filter<C> {
+impl<C: Native<Memory: DerefMut> + Insert + Send> Filter<C> {
     /// [`insert_batch`](Self::insert_batch) on rayon's current pool, with the same bits as a result.
     ///
-    /// Fewer than 65,536 keys stay on this thread. Scratch is at most 3 MiB a thread, or 32 MiB in
-    /// all for a small filter. A growing filter only hashes in parallel, since its bits depend on
+    /// Fewer than 65,536 keys stay on this thread. Scratch is at most 5 MiB a thread. A growing filter only hashes in parallel, since its bits depend on
     /// the keys' order.
     pub fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
         let (workers, rule, cpu) = (workers(keys.len()), self.core.hasher(), self.core.cpu());
@@ -66,18 +65,23 @@ impl<C: Native<Memory: DerefMut> + Insert> Filter<C> {
         {
             return;
         }
-        let (mut hashed, mut scratch) = (Vec::new(), Default::default());
-        for keys in keys.chunks(workers * ROUND_PER_WORKER) {
-            let hashes = K::as_hashes(keys).unwrap_or_else(|| {
-                hashed.resize(keys.len(), 0);
-                let jobs = keys.par_chunks(JOB).zip(hashed.par_chunks_mut(JOB));
-                jobs.for_each(|(keys, hashes)| K::hash_all(keys, rule, cpu, hashes));
-                &hashed
-            });
-            match self.core.parts_mut().stages {
-                StagesMut::Fixed(stage) => stage.par_insert(workers, hashes, &mut scratch),
-                StagesMut::Growing(..) => self.core.insert(hashes, None),
+        // On a thread of the pool, so that the others stay awake between rounds.
+        rayon::scope(|_| {
+            let (mut hashed, mut scratch) = (Vec::new(), Default::default());
+            let round =
+                if K::as_hashes(keys).is_some() { keys.len() } else { workers * ROUND_PER_WORKER };
+            for keys in keys.chunks(round) {
+                let hashes = K::as_hashes(keys).unwrap_or_else(|| {
+                    hashed.resize(keys.len(), 0);
+                    let jobs = keys.par_chunks(JOB).zip(hashed.par_chunks_mut(JOB));
+                    jobs.for_each(|(keys, hashes)| K::hash_all(keys, rule, cpu, hashes));
+                    &hashed
+                });
+                match self.core.parts_mut().stages {
+                    StagesMut::Fixed(stage) => stage.par_insert(workers, hashes, &mut scratch),
+                    StagesMut::Growing(..) => self.core.insert(hashes, None),
+                }
             }
-        }
+        });
     }
 }

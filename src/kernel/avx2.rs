@@ -165,6 +165,35 @@ impl Isa for Avx2 {
         }
     }
 
+    #[cfg(feature = "rayon")]
+    #[inline(always)]
+    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
+        /// For each set of four lanes, the 32-bit halves of its members, in order.
+        const MEMBERS: [[u32; 8]; 16] = {
+            let (mut table, mut at) = ([[0; 8]; 16], 0usize);
+            while at < 16 * 8 {
+                let (set, half) = (at / 8, at % 8);
+                if set >> (half / 2) & 1 != 0 {
+                    let earlier = (set % (1 << (half / 2))).count_ones() as usize;
+                    table[set][2 * earlier + half % 2] = half as u32;
+                }
+                at += 1;
+            }
+            table
+        };
+        let mut count = 0;
+        for (values, keep) in self.lanes(values).0.into_iter().zip(self.lanes(keep).0) {
+            // SAFETY: `self` proves AVX2.
+            let (set, members) = unsafe {
+                let set = _mm256_movemask_pd(_mm256_castsi256_pd(keep)) as usize;
+                (set, _mm256_permutevar8x32_epi32(values, bytemuck::cast(MEMBERS[set])))
+            };
+            kept[count..count + 4].copy_from_slice(&bytemuck::cast::<_, [u64; 4]>(members));
+            count += set.count_ones() as usize;
+        }
+        count
+    }
+
     #[inline(always)]
     unsafe fn test_group<const K: usize>(self, base: *const u8, spots: &Spots) -> u8 {
         // SAFETY: `self` proves AVX2. Each span has 32 bytes when `K` is 4, and 64 otherwise.

@@ -97,6 +97,15 @@ impl Isa for Avx512 {
         unsafe { self.0.set::<K>(span, patterns) }
     }
 
+    #[cfg(feature = "rayon")]
+    #[inline(always)]
+    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
+        // SAFETY: `self` proves AVX-512.
+        let set = unsafe { _mm512_movepi64_mask(self.lanes(keep).0) };
+        *kept = wide!(_mm512_maskz_compress_epi64(set, self.lanes(values).0)).into();
+        set.count_ones() as usize
+    }
+
     /// One byte permute a key gathers the bytes that hold its bits into its lane. One test then
     /// answers for the whole group.
     #[inline(always)]

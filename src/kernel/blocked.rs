@@ -31,8 +31,8 @@ pub(crate) struct Spots {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Blocked<const K: usize> {
-    salt: u64,
-    blocks: u32,
+    pub(super) salt: u64,
+    pub(super) blocks: u32,
 }
 
 /// Runs `$body` with `$scheme` bound to the [`Blocked`] scheme for a `k` known only at run time.
@@ -109,14 +109,14 @@ impl<const K: usize> Blocked<K> {
     #[inline(always)]
     pub fn insert(self, cpu: Cpu, filter: &mut [u8], hash: u64) -> bool {
         let (offset, [first, second]) = self.locate(hash);
-        let span = filter[..self.bytes()].as_mut_ptr().wrapping_add(offset as usize);
+        let span = filter[offset as usize..offset as usize + span_bytes(K)].as_mut_ptr();
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if cpu.backend() != super::Backend::Portable {
-            // SAFETY: every other back end has AVX2, and every span lies within `bytes`.
+            // SAFETY: every other back end has AVX2, and `span` is a slice of a span's length.
             return unsafe { super::avx2_inline::set::<K>(span, [first, second]) };
         }
         let _ = cpu;
-        // SAFETY: every span lies within `bytes`.
+        // SAFETY: `span` is a slice of a span's length.
         unsafe { Portable.set_one::<K>(span, first, second) }
     }
 }

@@ -16,6 +16,8 @@ pub(crate) mod blocked;
 pub(crate) mod mixer;
 pub(crate) mod pipeline;
 mod portable;
+#[cfg(feature = "rayon")]
+pub(crate) mod routing;
 pub(crate) mod scattered;
 #[cfg(feature = "parquet")]
 pub(crate) mod split_block;
@@ -44,6 +46,16 @@ pub(crate) trait Isa: Copy {
     /// # Safety
     /// The span at `span` is valid to read and write. It need not be aligned.
     unsafe fn set<const K: usize>(self, span: *mut u8, patterns: [&u64; 2]) -> bool;
+
+    /// Moves the values whose lane in `keep` has its top bit set to the front, and counts them.
+    #[cfg(feature = "rayon")]
+    #[inline(always)]
+    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
+        values.into_iter().zip(keep).fold(0, |count, (value, keep)| {
+            kept[count % GROUP] = value;
+            count + (keep >> 63) as usize
+        })
+    }
 
     /// Tests a group of keys. Bit `i` of the result is key `i`'s answer.
     ///

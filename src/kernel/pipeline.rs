@@ -198,7 +198,7 @@ pub(crate) fn insert<S: Scheme>(
     }
 }
 
-/// Inserts the keys whose spans lie in `range`, which begins at byte `start` of the filter.
+/// Inserts keys whose spans all lie in `range`, which begins at byte `start` of the filter.
 #[cfg(feature = "rayon")]
 pub(crate) fn insert_within<S: Scheme>(
     cpu: Cpu,
@@ -207,38 +207,23 @@ pub(crate) fn insert_within<S: Scheme>(
     start: u64,
     hashes: &[u64],
 ) {
-    /// Takes the other keys' writes, which saves a branch. Many blocks, so that writes don't queue.
-    #[repr(align(64))]
-    struct Discard([u8; 16 * BLOCK_BYTES]);
-
-    struct SetWithin {
-        range: *mut u8,
+    struct SetWithin<'a> {
+        range: &'a mut [u8],
         start: u64,
-        last_span: u64,
-        discard: *mut u8,
     }
-    impl<S: Scheme> Visit<S> for SetWithin {
+    impl<S: Scheme> Visit<S> for SetWithin<'_> {
         #[inline(always)]
         fn address(&self, offset: u64) -> *const u8 {
-            let offset = offset.wrapping_sub(self.start);
-            let discard = self.discard.wrapping_add(offset as usize & (15 * BLOCK_BYTES));
-            core::hint::select_unpredictable(
-                offset <= self.last_span,
-                self.range.wrapping_add(offset as usize),
-                discard,
-            )
+            self.range.as_ptr().wrapping_add(offset.wrapping_sub(self.start) as usize)
         }
         #[inline(always)]
         fn visit<I: Isa>(&mut self, isa: I, _: usize, spots: &S::Spots) {
             for (key, &offset) in S::offsets(spots).iter().enumerate() {
-                // SAFETY: the address is that of a whole span of `range`, or of a block of `discard`.
-                unsafe { S::set(isa, Visit::<S>::address(self, offset).cast_mut(), spots, key) };
+                let span = &mut self.range[(offset - self.start) as usize..][..S::SPAN_BYTES];
+                // SAFETY: `span` is a slice of a span's length.
+                unsafe { S::set(isa, span.as_mut_ptr(), spots, key) };
             }
         }
     }
-    let last_span = range.len().checked_sub(S::SPAN_BYTES).expect("a range holds a span") as u64;
-    let mut discard = Discard([0; _]);
-    let visitor =
-        SetWithin { range: range.as_mut_ptr(), start, last_span, discard: discard.0.as_mut_ptr() };
-    cpu.run(Batch::new(scheme, hashes, visitor));
+    cpu.run(Batch::new(scheme, hashes, SetWithin { range, start }));
 }

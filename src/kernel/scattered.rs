@@ -73,23 +73,14 @@ pub(crate) fn list_positions<S: Scatter>(
     );
 }
 
-/// Sets those bits that lie in `range`, which begins at byte `start` of the filter.
+/// Sets bits that all lie in `range`, which begins at byte `start` of the filter.
 #[cfg(feature = "rayon")]
 pub(crate) fn set_within(range: &mut [u8], start: u64, positions: &[u64]) {
-    let mut inside = [0; WINDOW];
-    for positions in positions.chunks(WINDOW) {
-        let mut count = 0;
-        for position in positions {
-            let position = position.wrapping_sub(start * 8);
-            inside[count % WINDOW] = position;
-            count += usize::from(position / 8 < range.len() as u64);
+    for (index, position) in positions.iter().enumerate() {
+        if let Some(later) = positions.get(index + WINDOW / 2) {
+            prefetch(range.as_ptr().wrapping_add((later / 8 - start) as usize));
         }
-        for position in &inside[..count] {
-            prefetch(range.as_ptr().wrapping_add((position / 8) as usize));
-        }
-        for &position in &inside[..count] {
-            set(range, position);
-        }
+        set(range, position - start * 8);
     }
 }
 

@@ -3,24 +3,25 @@
 
 use super::algebra::fold_into;
 use super::{Blocks, CHUNK, Stage};
-use crate::kernel::blocked::with_scheme;
+use crate::kernel::blocked::{Blocked, with_scheme};
 use crate::kernel::scattered::{self, Scatter};
-use crate::kernel::{BLOCK_BYTES, pipeline};
-use alloc::{vec, vec::Vec};
+use crate::kernel::{BLOCK_BYTES, Cpu, pipeline};
+use crate::memory::Memory;
+use alloc::vec::Vec;
 use core::ops::DerefMut;
 use rayon::prelude::*;
 
 /// Waking a thread costs about as much as this many keys.
 const MIN_KEYS_PER_WORKER: usize = 1 << 15;
 
-/// Items that each worker takes in a round. Scratch is at most 24 bytes for each.
+/// Hashes or bit positions that each worker sorts in a round.
 pub(crate) const ROUND_PER_WORKER: usize = 1 << 17;
 
-/// Up to this many workers, it is quicker for each to skip the others' items than to sort them.
-const MAX_SKIPPING_WORKERS: usize = 4;
+/// Up to this size, about that of a core's own cache, each worker fills a copy of the filter.
+const MAX_COPY_BYTES: usize = 1 << 20;
 
-/// The most memory that workers' own copies of a filter take, in all.
-const MAX_COPIES_BYTES: usize = 32 << 20;
+/// Up to this many workers, it is quicker for each to sift every hash for its own than to sort them.
+const MAX_SIFTING_WORKERS: usize = 8;
 
 pub(crate) fn workers(keys: usize) -> usize {
     // Checked first, since asking rayon starts its threads.
@@ -30,6 +31,9 @@ pub(crate) fn workers(keys: usize) -> usize {
     }
 }
 
+/// For each worker, its items for each range of the filter. It is kept between rounds.
+pub(crate) type Buckets = Vec<Vec<Vec<u64>>>;
+
 impl<M: Blocks + DerefMut> Stage<M> {
     /// Gives each worker a copy, if the filter is so small that sharing it out would cost more.
     pub(crate) fn try_insert_in_copies<K: Sync>(
@@ -37,112 +41,137 @@ impl<M: Blocks + DerefMut> Stage<M> {
         keys: &[K],
         insert: impl Fn(&mut Stage<&mut [u8]>, &[K]) + Sync,
     ) -> bool {
-        let (workers, bytes) = (workers(keys.len()), self.memory.len());
-        if bytes.saturating_mul(workers) > MAX_COPIES_BYTES.min(keys.len().saturating_mul(8)) {
+        let (plan, cpu, bytes) = (self.plan, self.cpu, self.memory.len());
+        if bytes > MAX_COPY_BYTES {
             return false;
         }
-        let (plan, cpu) = (self.plan, self.cpu);
-        let mut buffer = vec![0u8; bytes * (workers - 1) + BLOCK_BYTES];
-        let padding = buffer.as_ptr().addr().wrapping_neg() % BLOCK_BYTES;
-        let copies = &mut buffer[padding..][..bytes * (workers - 1)];
+        // A copy costs as much to make and merge as a key for every 8 of its bytes.
+        let workers = workers(keys.len()).min(keys.len() / (bytes / 8)).max(1);
+        let Ok(mut copies) = Memory::zeroed((bytes * (workers - 1)) as u64) else { return false };
         let targets = rayon::iter::once(&mut self.memory[..]).chain(copies.par_chunks_mut(bytes));
         targets.zip(keys.par_chunks(keys.len().div_ceil(workers))).for_each(|(memory, keys)| {
             insert(&mut Stage { cpu, ..Stage::new(plan, memory) }, keys);
         });
-        let share = (bytes / workers).max(1).next_multiple_of(CHUNK * BLOCK_BYTES);
-        self.memory.par_chunks_mut(share).enumerate().for_each(|(index, ours)| {
-            let range = index * share..index * share + ours.len();
-            copies.chunks(bytes).for_each(|copy| fold_into(cpu, ours, &copy[range.clone()]));
+        const SHARE: usize = 256 * BLOCK_BYTES;
+        self.memory.par_chunks_mut(SHARE).enumerate().for_each(|(index, ours)| {
+            for copy in copies.chunks(bytes) {
+                fold_into(cpu, ours, &copy[index * SHARE..][..ours.len()]);
+            }
         });
         true
     }
 
-    /// Inserts one round of hashes. `scratch` is kept between rounds.
-    pub(crate) fn par_insert(
-        &mut self,
-        workers: usize,
-        hashes: &[u64],
-        [positions, sorted]: &mut [Vec<u64>; 2],
-    ) {
+    pub(crate) fn par_insert(&mut self, workers: usize, hashes: &[u64], buckets: &mut Buckets) {
         let (plan, cpu, bytes) = (self.plan, self.cpu, self.segment_bytes());
+        buckets.resize(workers, Vec::new());
         if let Some(classic) = self.classic() {
-            let k = classic.k();
-            for hashes in hashes.chunks(workers * ROUND_PER_WORKER / k) {
-                positions.resize(hashes.len() * k, 0);
-                positions.par_chunks_mut(CHUNK * k).zip(hashes.par_chunks(CHUNK)).for_each(
-                    |(positions, hashes)| {
-                        scattered::list_positions(cpu, classic, hashes, positions);
-                    },
-                );
-                share_out(
-                    workers,
-                    &mut self.memory,
-                    positions,
-                    sorted,
-                    |position| position / 8,
-                    scattered::set_within,
-                );
+            let sort = |hashes: &[u64], sorter: &mut Sorter| {
+                let mut positions = [0; CHUNK];
+                for hashes in hashes.chunks(CHUNK / classic.k()) {
+                    let positions = &mut positions[..hashes.len() * classic.k()];
+                    scattered::list_positions(cpu, classic, hashes, positions);
+                    positions.iter().for_each(|&position| sorter.push(position / 8, position));
+                }
+            };
+            for hashes in hashes.chunks(workers * ROUND_PER_WORKER / classic.k()) {
+                share_out(&mut self.memory, hashes, buckets, sort, scattered::set_within);
             }
             return;
         }
         for (segment, salt) in self.memory.chunks_mut(bytes).zip(self.salts) {
             with_scheme!(plan.segment_k, salt, plan.blocks, |scheme| {
-                share_out(
-                    workers,
-                    segment,
-                    hashes,
-                    sorted,
-                    |hash| scheme.locate(hash).0,
-                    |range, start, hashes| {
-                        pipeline::insert_within(cpu, scheme, range, start, hashes);
-                    },
-                );
+                if workers <= MAX_SIFTING_WORKERS {
+                    insert_by_sifting(cpu, scheme, segment, hashes, workers);
+                } else {
+                    insert_by_sorting(cpu, scheme, segment, hashes, buckets);
+                }
             });
         }
     }
 }
 
-/// Splits `filter` among workers, and has `write` put each item in the range that holds its
-/// `offset`. `write` is told where the range starts, and skips items that lie elsewhere.
-fn share_out(
-    workers: usize,
+fn insert_by_sifting<const K: usize>(
+    cpu: Cpu,
+    scheme: Blocked<K>,
     filter: &mut [u8],
-    items: &[u64],
-    sorted: &mut Vec<u64>,
-    offset: impl Fn(u64) -> u64 + Sync,
+    hashes: &[u64],
+    workers: usize,
+) {
+    let share = filter.len().div_ceil(workers).next_multiple_of(BLOCK_BYTES);
+    filter.par_chunks_mut(share).enumerate().for_each(|(worker, range)| {
+        let start = worker * share;
+        let blocks = (start / BLOCK_BYTES) as u64..((start + range.len()) / BLOCK_BYTES) as u64;
+        let mut kept = [0; 4 * CHUNK];
+        for hashes in hashes.chunks(kept.len()) {
+            let count = scheme.keep_within(cpu, blocks.clone(), hashes, &mut kept);
+            pipeline::insert_within(cpu, scheme, range, start as u64, &kept[..count]);
+        }
+    });
+}
+
+fn insert_by_sorting<const K: usize>(
+    cpu: Cpu,
+    scheme: Blocked<K>,
+    filter: &mut [u8],
+    hashes: &[u64],
+    buckets: &mut Buckets,
+) {
+    let sort = |hashes: &[u64], sorter: &mut Sorter| {
+        let mut blocks = [0; CHUNK];
+        for hashes in hashes.chunks(CHUNK) {
+            scheme.list_blocks(cpu, hashes, &mut blocks);
+            hashes
+                .iter()
+                .zip(&blocks)
+                .for_each(|(&hash, &block)| sorter.push(block * BLOCK_BYTES as u64, hash));
+        }
+    };
+    for hashes in hashes.chunks(buckets.len() * ROUND_PER_WORKER) {
+        share_out(filter, hashes, buckets, sort, |range, start, hashes| {
+            pipeline::insert_within(cpu, scheme, range, start, hashes);
+        });
+    }
+}
+
+/// One worker's buckets.
+struct Sorter<'a> {
+    buckets: &'a mut [Vec<u64>],
+    range_bytes_log2: u32,
+}
+
+impl Sorter<'_> {
+    #[inline(always)]
+    fn push(&mut self, offset: u64, item: u64) {
+        self.buckets[(offset >> self.range_bytes_log2) as usize].push(item);
+    }
+}
+
+/// Has each worker `sort` its part of the hashes by range of `filter`, then `write` whole ranges.
+/// `write` is told at which byte its range starts.
+fn share_out(
+    filter: &mut [u8],
+    hashes: &[u64],
+    buckets: &mut Buckets,
+    sort: impl Fn(&[u64], &mut Sorter) + Sync,
     write: impl Fn(&mut [u8], u64, &[u64]) + Sync,
 ) {
-    if workers <= MAX_SKIPPING_WORKERS {
-        let share = filter.len().div_ceil(workers).next_multiple_of(BLOCK_BYTES);
-        return filter
-            .par_chunks_mut(share)
-            .enumerate()
-            .for_each(|(owner, range)| write(range, (owner * share) as u64, items));
-    }
-    // A power of two makes the owner a shift. Two to four ranges a worker even out the load.
-    let shift = (filter.len() / (2 * workers)).max(BLOCK_BYTES).ilog2();
-    let owners = filter.len().div_ceil(1 << shift);
-    let owner = |item| (offset(item) >> shift) as usize;
-    let part = items.len().div_ceil(workers);
-    sorted.resize(items.len(), 0);
-
-    // A counting sort of each worker's part. `bounds[owner]` ends as the start of that owner's items.
-    let sort = |(items, sorted): (&[u64], &mut [u64])| {
-        let mut bounds = vec![0; owners + 1];
-        items.iter().for_each(|&item| bounds[owner(item)] += 1);
-        (1..=owners).for_each(|owner| bounds[owner] += bounds[owner - 1]);
-        for &item in items {
-            let bound = &mut bounds[owner(item)];
-            *bound -= 1;
-            sorted[*bound] = item;
+    // A power of two makes the range a shift. Several ranges a worker even out the load.
+    let range_bytes_log2 = (filter.len() / (2 * buckets.len()).max(16)).max(BLOCK_BYTES).ilog2();
+    let ranges = filter.len().div_ceil(1 << range_bytes_log2);
+    let parts = hashes.par_chunks(hashes.len().div_ceil(buckets.len()));
+    let filled = &mut buckets[..parts.len()];
+    parts.zip(&mut *filled).for_each(|(hashes, buckets)| {
+        buckets.resize(ranges, Vec::new());
+        for bucket in &mut *buckets {
+            bucket.clear();
+            // Repeated keys swell a bucket, and must not leave every one swollen.
+            bucket.shrink_to(2 * ROUND_PER_WORKER / ranges);
         }
-        bounds
-    };
-    let bounds: Vec<Vec<usize>> =
-        items.par_chunks(part).zip(sorted.par_chunks_mut(part)).map(sort).collect();
-    filter.par_chunks_mut(1 << shift).enumerate().for_each(|(owner, range)| {
-        for (sorted, bounds) in sorted.chunks(part).zip(&bounds) {
-            write(range, (owner as u64) << shift, &sorted[bounds[owner]..bounds[owner + 1]]);
+        sort(hashes, &mut Sorter { buckets, range_bytes_log2 });
+    });
+    filter.par_chunks_mut(1 << range_bytes_log2).enumerate().for_each(|(index, range)| {
+        for buckets in &*filled {
+            write(range, (index as u64) << range_bytes_log2, &buckets[index]);
         }
     });
 }
