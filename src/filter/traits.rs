@@ -142,9 +142,9 @@ pub trait Native: Probe<Hasher = TextRule> + Sized {
 }
 
 /// The core of a native filter that owns its blocks: what a builder or a collector makes.
-pub trait Owned: Native<Memory = Memory> + Insert {}
+pub trait Owned: Native<Memory = Memory> + Insert + Send {}
 
-impl<C: Native<Memory = Memory> + Insert> Owned for C {}
+impl<C: Native<Memory = Memory> + Insert + Send> Owned for C {}
 
 pub struct PartsMut<'a, M> {
     pub(crate) stages: StagesMut<'a, M>,
