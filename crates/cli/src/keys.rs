@@ -3,7 +3,7 @@
 use crate::args::KeyInput;
 use crate::report::quoted;
 use anyhow::{Result, bail};
-use bloomline::{BigDecimal, Key, KeyHash, TextRule};
+use bloomline::{BigDecimal, KeyHash, TextRule};
 use bumpalo::Bump;
 use clap::ValueEnum;
 use std::fmt;
@@ -41,13 +41,14 @@ impl fmt::Display for KeyType {
 }
 
 /// One value for each row of a batch.
+#[derive(Clone, Copy)]
 pub enum Keys<'a> {
-    Bytes(Vec<&'a [u8]>),
-    Int32(Vec<i32>),
-    Int64(Vec<i64>),
+    Bytes(&'a [&'a [u8]]),
+    Int32(&'a [i32]),
+    Int64(&'a [i64]),
 }
 
-/// Evaluates `$body` with the vector of keys, whatever their type.
+/// Evaluates `$body` with the slice of keys, whatever their type.
 macro_rules! with_keys {
     ($keys:expr, |$values:ident| $body:expr) => {
         match $keys {
@@ -67,6 +68,7 @@ pub struct Scheme {
 }
 
 /// The hashes of a batch.
+#[derive(Default)]
 pub struct Hashes {
     /// One for each row.
     pub rows: Vec<KeyHash>,
@@ -116,17 +118,20 @@ impl Scheme {
         is_text(self.key_type) && !self.rule.trim
     }
 
-    pub fn hash(self, keys: &Keys) -> Hashes {
-        let rows =
-            with_keys!(keys, |keys| keys.iter().map(|key| key.key_hash(self.rule)).collect());
-        let mut hashes = Hashes { rows, numbers: Vec::new(), number_rows: Vec::new() };
+    /// Overwrites `hashes`.
+    pub fn hash(self, keys: Keys, hashes: &mut Hashes) {
+        with_keys!(keys, |keys| {
+            hashes.rows.resize(keys.len(), KeyHash::default());
+            KeyHash::of_batch(keys, self.rule, &mut hashes.rows);
+        });
+        hashes.numbers.clear();
+        hashes.number_rows.clear();
         if let (None, Keys::Bytes(keys)) = (self.key_type, keys) {
             for (row, key) in keys.iter().enumerate() {
                 push_number_hashes(key.trim_ascii(), &mut hashes.numbers);
                 hashes.number_rows.resize(hashes.numbers.len(), row);
             }
         }
-        hashes
     }
 }
 

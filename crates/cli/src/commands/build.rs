@@ -1,12 +1,13 @@
 //! `build`.
 
-use super::{AnyBuilder, insert, sized};
+use super::{insert, sized};
 use crate::args::{Build, Size};
 use crate::destination::{Destination, check_rate};
 use crate::input::{Flow, Input};
 use crate::keys::Scheme;
 use anyhow::{Context, Result, bail};
-use bloomline::AnyFilter;
+use bloomline::generic::Owned;
+use bloomline::{AnyFilter, Builder, Filter};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// With more keys than this, 128 MiB of hashes, files are read twice instead.
@@ -19,7 +20,7 @@ pub fn build(args: &Build) -> Result<()> {
         bail!("{} is an input: give -o another name", args.output.display());
     }
     let destination = Destination::create(&args.output, args.force)?;
-    let builder = sized(&args.size)
+    let builder = sized(AnyFilter::builder(), &args.size)
         .layout(args.layout.unwrap_or_default())
         .seed(args.seed.unwrap_or_default())
         .growing(args.grow)
@@ -27,7 +28,7 @@ pub fn build(args: &Build) -> Result<()> {
     // A bad option is reported before a long count.
     builder.capacity(args.size.capacity.unwrap_or(1)).plan()?;
 
-    let fill = |builder: AnyBuilder, input: &Input| {
+    let fill = |builder: Builder<_>, input: &Input| {
         let mut filter = builder.build()?;
         if insert(&mut filter, input, scheme)? > filter.capacity() && !args.overfill {
             check_rate(&filter, filter.rate(), "Raise --capacity, leave it out, or use --grow")?;
@@ -54,23 +55,32 @@ pub fn build(args: &Build) -> Result<()> {
     destination.save(&filter)
 }
 
-enum Collected {
-    Filter(AnyFilter),
+enum Collected<C> {
+    Filter(Filter<C>),
     /// There were too many keys to hold, and they can be read again.
     Count(u64),
 }
 
 /// Reads the input once, and sizes the filter for its distinct keys.
-fn collect(builder: AnyBuilder, input: &Input, scheme: Scheme) -> Result<Collected> {
+fn collect<C: Owned + Send>(
+    builder: Builder<C>,
+    input: &Input,
+    scheme: Scheme,
+) -> Result<Collected<C>> {
     let limit = if input.can_reread() { MAX_COLLECTED_KEYS } else { u64::MAX };
     let (mut collector, count) = (Some(builder.collector()?), AtomicU64::new(0));
     input.scan(
         "reading",
-        |batch| Ok((count.load(Relaxed) <= limit).then(|| scheme.hash(&batch.keys))),
+        |batch, hashes| {
+            if count.load(Relaxed) <= limit {
+                scheme.hash(batch.keys, hashes);
+            }
+            Ok(())
+        },
         |batch, hashes| {
             count.fetch_add(batch.lines.len() as u64, Relaxed);
-            match (&mut collector, hashes) {
-                (Some(collector), Some(hashes)) if count.load(Relaxed) <= limit => collector
+            match &mut collector {
+                Some(collector) if count.load(Relaxed) <= limit => collector
                     .insert_batch(&hashes.rows)
                     .context("too many keys to hold before sizing the filter; give --capacity")?,
                 _ => collector = None,

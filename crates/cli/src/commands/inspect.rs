@@ -45,7 +45,7 @@ pub fn plan(args: &Plan) -> Result<()> {
         bail!("give --capacity, or --max-bytes to see how many keys fit");
     }
     let plans = LAYOUTS.map(|layout| {
-        sized(&args.size).layout(layout).plan().map(|plan| {
+        sized(AnyFilter::builder(), &args.size).layout(layout).plan().map(|plan| {
             let bits = plan.bits_per_key();
             [
                 Fact::plain("layout", layout.to_string()),

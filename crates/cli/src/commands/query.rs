@@ -3,7 +3,7 @@
 use super::scheme_of;
 use crate::args::Query;
 use crate::input::{Batch, Flow, Input, as_file};
-use crate::keys::{Keys, Scheme};
+use crate::keys::{Hashes, Keys, Scheme};
 use anyhow::{Context, Result, anyhow, bail};
 use bloomline::{AnyFilter, FilterFile, KeyHash};
 use std::io::{self, Write};
@@ -21,21 +21,30 @@ pub fn query(args: &Query) -> Result<bool> {
         .scheme
         .with_options(&args.keys)
         .with_context(|| args.filter.display().to_string())?;
-    select(args, scheme, |keys| {
-        let hashes = scheme.hash(keys);
-        let mut found = filter.probe(&hashes.rows)?;
-        for_each_one(&filter.probe(&hashes.numbers)?, |number| {
-            set(&mut found, hashes.number_rows[number]);
-        });
-        Ok(found)
+    select(args, scheme, |keys, Answers { hashes, selected, .. }| {
+        scheme.hash(keys, hashes);
+        filter.probe(&hashes.rows, selected)?;
+        let mut numbers = vec![0; hashes.numbers.len().div_ceil(64)];
+        filter.probe(&hashes.numbers, &mut numbers)?;
+        for_each_one(&numbers, |number| set(selected, hashes.number_rows[number]));
+        Ok(())
     })
 }
 
-/// Prints what the options ask for. `probe` gives a bitmap of the keys that may be present.
+/// What is worked out for a batch.
+#[derive(Default)]
+struct Answers {
+    hashes: Hashes,
+    /// A bitmap of its rows.
+    selected: Vec<u64>,
+    text: Vec<u8>,
+}
+
+/// Prints what the options ask for. `probe` selects the keys that may be present.
 fn select(
     args: &Query,
     scheme: Scheme,
-    probe: impl Fn(&Keys) -> Result<Vec<u64>> + Sync,
+    probe: impl Fn(Keys, &mut Answers) -> Result<()> + Sync,
 ) -> Result<bool> {
     let prints_lines = !args.count && !args.quiet;
     let mut input = Input::new(&args.keys, scheme)?;
@@ -43,28 +52,31 @@ fn select(
     if args.quiet || prints_lines && !as_file(io::stdout())?.metadata()?.is_file() {
         input.hide_progress();
     }
-    let work = |batch: &Batch| {
-        let mut selected = probe(&batch.keys)?;
+    let work = |batch: &Batch, answers: &mut Answers| {
+        answers.selected.clear();
+        answers.selected.resize(batch.lines.len().div_ceil(64), 0);
+        probe(batch.keys, answers)?;
+        let Answers { selected, text, .. } = answers;
         if args.invert_match {
-            invert(&mut selected, batch.lines.len());
+            invert(selected, batch.lines.len());
         }
-        let mut text = Vec::new();
         if prints_lines {
-            for_each_one(&selected, |row| {
+            text.clear();
+            for_each_one(selected, |row| {
                 text.extend_from_slice(batch.lines[row]);
                 text.push(b'\n');
             });
         }
-        Ok((selected.iter().map(|word| u64::from(word.count_ones())).sum::<u64>(), text))
+        Ok(())
     };
     let (mut total, mut owes_header) = (0, args.header && prints_lines);
-    input.scan("querying", work, |batch, (count, text)| {
+    input.scan("querying", work, |batch, answers| {
         if let Some(header) = batch.header.filter(|_| owes_header) {
             print(&[header, b"\n"].concat())?;
             owes_header = false;
         }
-        print(&text)?;
-        total += count;
+        print(&answers.text)?;
+        total += answers.selected.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
         Ok(if args.quiet && total > 0 { Flow::Break(()) } else { Flow::Continue(()) })
     })?;
     if args.count && !args.quiet {
@@ -102,25 +114,22 @@ impl<'a> LazyFilter<'a> {
         Ok(Self { path, scheme, file: Some(file), lookups_left, loaded: OnceLock::new() })
     }
 
-    fn probe(&self, hashes: &[KeyHash]) -> Result<Vec<u64>> {
-        let mut found = vec![0; hashes.len().div_ceil(64)];
+    /// Marks the hits in a bitmap that is clear.
+    fn probe(&self, hashes: &[KeyHash], found: &mut [u64]) -> Result<()> {
         let spend = |left: u64| left.checked_sub(hashes.len() as u64);
         if let (Some(file), None) = (&self.file, self.loaded.get())
             && self.lookups_left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_ok()
         {
             for (row, hash) in hashes.iter().enumerate() {
                 if file.contains(hash)? {
-                    set(&mut found, row);
+                    set(found, row);
                 }
             }
         } else {
             let loaded = self.loaded.get_or_init(|| self.load());
-            loaded
-                .as_ref()
-                .map_err(|error| anyhow!("{error}"))?
-                .contains_batch_into(hashes, &mut found);
+            loaded.as_ref().map_err(|error| anyhow!("{error}"))?.contains_batch_into(hashes, found);
         }
-        Ok(found)
+        Ok(())
     }
 
     fn load(&self) -> Result<AnyFilter> {

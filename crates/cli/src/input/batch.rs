@@ -3,12 +3,13 @@
 use super::table::{self, Column};
 use crate::keys::{self, KeyType, Keys, Scheme};
 use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 use memchr::memchr;
 
 /// Rows of input, and the key of each.
 pub struct Batch<'a> {
     /// As they were read, without their line ends.
-    pub lines: Vec<&'a [u8]>,
+    pub lines: &'a [&'a [u8]],
     pub keys: Keys<'a>,
     /// The header row of their file, with `--column`.
     pub header: Option<&'a [u8]>,
@@ -69,60 +70,58 @@ fn field(mut row: &[u8], delimiter: u8, index: usize) -> Result<&[u8], String> {
 }
 
 impl<'a> Batch<'a> {
-    /// Reads the rows before the first fault. Keys that had to be decoded go in `arena`.
+    /// Reads the rows before the first fault.
     pub(super) fn parse(
-        mut lines: Vec<&'a [u8]>,
+        rows: &'a mut [&'a [u8]],
         selector: &'a Selector,
         scheme: Scheme,
         arena: &'a Bump,
     ) -> (Self, Option<Fault<'a>>) {
-        let mut rows = Rows { lines: &mut lines, selector, arena, fault: None };
-        let keys = match scheme.key_type {
-            _ if matches!(selector, Selector::Line) && scheme.keeps_white_space() => {
-                Keys::Bytes(rows.lines.clone())
-            }
-            None | Some(KeyType::Text) => Keys::Bytes(rows.parse(Ok)),
-            Some(KeyType::Hex) => Keys::Bytes(rows.parse(|text| keys::parse_hex(text, arena))),
-            Some(KeyType::Int32) => Keys::Int32(rows.parse(keys::parse_int32)),
-            Some(KeyType::Int64) => Keys::Int64(rows.parse(keys::parse_int64)),
-        };
-        let fault = rows.fault;
-        let header =
-            if let Selector::Column(column) = selector { Some(&*column.header) } else { None };
-        (Self { lines, keys, header }, fault)
+        if matches!(selector, Selector::Line) && scheme.keeps_white_space() {
+            return (Self { lines: rows, keys: Keys::Bytes(rows), header: None }, None);
+        }
+        let parser = Parser { rows, selector, arena };
+        match scheme.key_type {
+            None | Some(KeyType::Text) => parser.run(Keys::Bytes, Ok),
+            Some(KeyType::Hex) => parser.run(Keys::Bytes, |text| keys::parse_hex(text, arena)),
+            Some(KeyType::Int32) => parser.run(Keys::Int32, keys::parse_int32),
+            Some(KeyType::Int64) => parser.run(Keys::Int64, keys::parse_int64),
+        }
     }
 }
 
-struct Rows<'a, 'b> {
-    lines: &'b mut Vec<&'a [u8]>,
+struct Parser<'a> {
+    rows: &'a mut [&'a [u8]],
     selector: &'a Selector,
     arena: &'a Bump,
-    fault: Option<Fault<'a>>,
 }
 
-impl<'a> Rows<'a, '_> {
-    /// Leaves in `lines` only the rows whose keys it returns.
-    fn parse<K>(&mut self, parse: impl Fn(&'a [u8]) -> Result<K, String>) -> Vec<K> {
-        let mut keys = Vec::with_capacity(self.lines.len());
-        for index in 0..self.lines.len() {
-            let row = self.lines[index];
-            match self
-                .selector
-                .select(row, self.arena)
-                .and_then(|text| text.map(&parse).transpose())
-            {
+impl<'a> Parser<'a> {
+    fn run<K: 'a>(
+        self,
+        wrap: fn(&'a [K]) -> Keys<'a>,
+        parse: impl Fn(&'a [u8]) -> Result<K, String>,
+    ) -> (Batch<'a>, Option<Fault<'a>>) {
+        let Self { rows, selector, arena } = self;
+        let (mut keys, mut fault) = (ArenaVec::with_capacity_in(rows.len(), arena), None);
+        for index in 0..rows.len() {
+            let row = rows[index];
+            match selector.select(row, arena).and_then(|text| text.map(&parse).transpose()) {
                 Ok(None) => {}
                 Ok(Some(key)) => {
-                    self.lines[keys.len()] = row;
+                    rows[keys.len()] = row;
                     keys.push(key);
                 }
                 Err(message) => {
-                    self.fault = Some(Fault { row, message });
+                    fault = Some(Fault { row, message });
                     break;
                 }
             }
         }
-        self.lines.truncate(keys.len());
-        keys
+        let header = match selector {
+            Selector::Column(column) => Some(&column.header[..]),
+            _ => None,
+        };
+        (Batch { lines: &rows[..keys.len()], keys: wrap(keys.into_bump_slice()), header }, fault)
     }
 }

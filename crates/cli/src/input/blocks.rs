@@ -27,36 +27,31 @@ impl Blocks {
 
     /// Returns as soon as it has a whole row, so slow input is answered as it comes. The block is
     /// empty only at the end. With CSV `delimiters`, it is never cut inside quotes.
-    pub fn next<'a>(&mut self, buffer: &'a mut Vec<u8>, delimiters: &[u8]) -> Result<&'a [u8]> {
+    pub fn next<'a>(&mut self, buffer: &'a mut Buffer, delimiters: &[u8]) -> Result<&'a [u8]> {
         let (mut len, mut searched) = (self.pending.len(), 0);
-        grow(buffer, len);
-        buffer[..len].copy_from_slice(&self.pending);
-        let end = loop {
-            let start = usize::from(self.after_cr && buffer[..len].starts_with(b"\n"));
-            let has_end = memchr2(b'\n', b'\r', &buffer[searched.max(start)..len]).is_some();
-            if has_end
-                && let Some(end) =
-                    last_row_end(&buffer[..len], delimiters).filter(|&end| end > start)
+        buffer.first(len).copy_from_slice(&self.pending);
+        let (start, end) = loop {
+            let text = buffer.first(len);
+            let start = usize::from(self.after_cr && text.starts_with(b"\n"));
+            if memchr2(b'\n', b'\r', &text[searched..]).is_some()
+                && let Some(end) = last_row_end(&text[start..], delimiters)
             {
-                break end;
+                break (start, start + end);
             }
-            let Some(reader) = &mut self.reader else { break len };
+            let Some(reader) = &mut self.reader else { break (start, len) };
             let room = (start + MAX_LINE_BYTES + 1 - len).min(BLOCK_BYTES);
             if room == 0 {
                 let hint = if delimiters.is_empty() { "" } else { ", or a quote is never closed" };
                 bail!("the line is longer than the limit of {MAX_LINE_MIB} MiB{hint}");
             }
-            grow(buffer, len + room);
             searched = len;
-            match reader.read(&mut buffer[len..len + room])? {
+            match reader.read(&mut buffer.first(len + room)[len..])? {
                 0 => self.reader = None,
                 read => len += read,
             }
         };
-        self.pending.clear();
-        self.pending.extend_from_slice(&buffer[end..len]);
-        let block = &buffer[..end];
-        let block = block.strip_prefix(b"\n").filter(|_| self.after_cr).unwrap_or(block);
+        let (block, rest) = buffer.first(len)[start..].split_at(end - start);
+        rest.clone_into(&mut self.pending);
         self.after_cr = block.ends_with(b"\r");
         Ok(block)
     }
@@ -68,8 +63,30 @@ impl Blocks {
     }
 }
 
-fn grow(buffer: &mut Vec<u8>, len: usize) {
-    buffer.resize(buffer.len().max(len), 0);
+/// Memory for a block, which starts in the middle of a page.
+///
+/// Files are read from near the start of a page. On AMD Zen 3, the kernel's copy is five times
+/// slower when its target lies 1 to 31 bytes further into a page than its source, which is just
+/// where a plain vector would put it.
+#[derive(Default)]
+pub struct Buffer {
+    bytes: Vec<u8>,
+    start: usize,
+}
+
+impl Buffer {
+    /// Grows to `len` if need be, and keeps its content.
+    fn first(&mut self, len: usize) -> &mut [u8] {
+        const PAGE: usize = 4096;
+        let content = &self.bytes[self.start..];
+        if content.len() < len {
+            let mut bytes = vec![0; 2 * len + PAGE];
+            self.start = (PAGE / 2).wrapping_sub(bytes.as_ptr().addr()) % PAGE;
+            bytes[self.start..][..content.len()].copy_from_slice(content);
+            self.bytes = bytes;
+        }
+        &mut self.bytes[self.start..][..len]
+    }
 }
 
 /// The position after the last line end that is outside quotes.

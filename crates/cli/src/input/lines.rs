@@ -1,6 +1,8 @@
 //! Finding lines. LF, CRLF and CR each end one.
 
 use super::table;
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 use wide::u8x16;
 
 pub fn is_end(byte: u8) -> bool {
@@ -10,34 +12,44 @@ pub fn is_end(byte: u8) -> bool {
 /// Splits text into rows, leaving out the empty ones, and counts its line ends.
 ///
 /// With CSV `delimiters`, a line end inside quotes stays in its row.
-pub fn split<'a>(text: &'a [u8], delimiters: &[u8]) -> (Vec<&'a [u8]>, u64) {
+pub fn split<'a>(text: &'a [u8], delimiters: &[u8], arena: &'a Bump) -> (&'a mut [&'a [u8]], u64) {
     let mut quotes = table::quoted_spans(text, delimiters);
-    let mut quote = quotes.next();
-    let (mut rows, mut start, mut lines) = (Vec::with_capacity(text.len() / 32), 0, 0);
+    let mut next_quote = || quotes.next().unwrap_or(usize::MAX..usize::MAX);
+    let mut rows = ArenaVec::with_capacity_in(text.len() / 8, arena);
+    let (mut quote, mut start, mut other_lines) = (next_quote(), 0, 0);
     for_each_end(text, |end| {
-        while quote.as_ref().is_some_and(|quote| quote.end <= end) {
-            quote = quotes.next();
+        if quote.start < end {
+            while quote.end <= end {
+                quote = next_quote();
+            }
+            if quote.start < end {
+                return other_lines += u64::from(ends_a_line(text, end));
+            }
         }
-        let is_quoted = quote.as_ref().is_some_and(|quote| quote.start < end);
-        if !is_quoted && end > start {
+        if start < end {
             rows.push(&text[start..end]);
-            lines += 1;
         } else {
-            lines += u64::from(!text[..=end].ends_with(b"\r\n"));
+            other_lines += u64::from(ends_a_line(text, end));
         }
-        if !is_quoted {
-            start = end + 1;
-        }
+        start = end + 1;
     });
+    let lines = rows.len() as u64 + other_lines;
     if start < text.len() {
         rows.push(&text[start..]);
     }
-    (rows, lines)
+    (rows.into_bump_slice_mut(), lines)
 }
 
 /// The number of lines that end before `row`, which is a part of `text`.
 pub fn before(text: &[u8], row: &[u8]) -> u64 {
-    split(&text[..offset(text, row)], &[]).1
+    let mut lines = 0;
+    for_each_end(&text[..offset(text, row)], |end| lines += u64::from(ends_a_line(text, end)));
+    lines
+}
+
+/// In a CRLF, the CR has ended it.
+fn ends_a_line(text: &[u8], end: usize) -> bool {
+    !text[..=end].ends_with(b"\r\n")
 }
 
 /// Where `part` starts in `text`.

@@ -12,7 +12,7 @@ pub use source::as_file;
 
 use crate::args::KeyInput;
 use crate::keys::Scheme;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use batch::Selector;
 use bumpalo::Bump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -66,7 +66,7 @@ impl<'a> Input<'a> {
         let mut count = 0;
         self.scan(
             "counting",
-            |_| Ok(()),
+            |_, ()| Ok(()),
             |batch, ()| {
                 count += batch.lines.len() as u64;
                 Ok(Flow::Continue(()))
@@ -75,20 +75,23 @@ impl<'a> Input<'a> {
         Ok(count)
     }
 
-    /// Runs `work` on batches in parallel, and hands each result to `commit` in input order.
-    pub fn scan<T>(
+    /// Runs `work` on batches in parallel, and hands each output to `commit` in input order.
+    /// `work` is given an earlier output to overwrite.
+    pub fn scan<T: Default>(
         &self,
         activity: &'static str,
-        work: impl Fn(&Batch) -> Result<T> + Sync,
-        mut commit: impl FnMut(&Batch, T) -> Result<Flow> + Send,
+        work: impl Fn(&Batch, &mut T) -> Result<()> + Sync,
+        mut commit: impl FnMut(&Batch, &T) -> Result<Flow> + Send,
     ) -> Result<()> {
         if self.sources.is_empty() {
-            let arena = Bump::new();
-            let keys = self.args.key.iter().map(|key| key.as_encoded_bytes()).collect();
-            return match Batch::parse(keys, &Selector::Whole, self.scheme, &arena) {
-                (batch, None) => commit(&batch, work(&batch)?).map(drop),
-                (_, Some(fault)) => Err(anyhow!("--key: {}", fault.message)),
-            };
+            let (arena, mut output) = (Bump::new(), T::default());
+            let keys =
+                arena.alloc_slice_fill_iter(self.args.key.iter().map(|key| key.as_encoded_bytes()));
+            let (batch, fault) = Batch::parse(keys, &Selector::Whole, self.scheme, &arena);
+            if let Some(fault) = fault {
+                bail!("--key: {}", fault.message);
+            }
+            return work(&batch, &mut output).and_then(|()| commit(&batch, &output)).map(drop);
         }
         let progress = self.progress_bar(activity);
         for source in &self.sources {

@@ -4,7 +4,7 @@
 //! turn to commit. Reads and commits are each one at a time and in order; the work overlaps both.
 
 use super::batch::{Batch, Selector};
-use super::blocks::{BLOCK_BYTES, Blocks};
+use super::blocks::{BLOCK_BYTES, Blocks, Buffer};
 use super::source::Source;
 use super::table::Column;
 use super::{Flow, Input, lines};
@@ -24,12 +24,12 @@ struct Turn<C> {
     outcome: Option<Result<Flow>>,
 }
 
-pub fn scan<T>(
+pub fn scan<T: Default>(
     input: &Input,
     source: &Source,
     progress: &ProgressBar,
-    work: &(impl Fn(&Batch) -> Result<T> + Sync),
-    commit: &mut (impl FnMut(&Batch, T) -> Result<Flow> + Send),
+    work: &(impl Fn(&Batch, &mut T) -> Result<()> + Sync),
+    commit: &mut (impl FnMut(&Batch, &T) -> Result<Flow> + Send),
 ) -> Result<Flow> {
     let at = |line: u64| format!("{}:{line}", source.name);
     let mut blocks = Blocks::new(source.open(progress).with_context(|| source.name.clone())?);
@@ -40,7 +40,8 @@ pub fn scan<T>(
     let turn = Mutex::new(Turn { block: 0, line, commit, outcome: None });
     let turn_changed = Condvar::new();
     let worker = || {
-        let (mut buffer, mut arena) = (Vec::new(), Bump::new());
+        // Memory that is freed after each block comes back as page faults.
+        let (mut buffer, mut arena, mut output) = (Buffer::default(), Bump::new(), T::default());
         loop {
             arena.reset();
             let (block, text) = {
@@ -49,9 +50,9 @@ pub fn scan<T>(
                 (*count - 1, blocks.next(&mut buffer, selector.quoting()))
             };
             let worked = text.map(|text| {
-                let (rows, lines) = lines::split(text, selector.quoting());
+                let (rows, lines) = lines::split(text, selector.quoting(), &arena);
                 let (batch, fault) = Batch::parse(rows, &selector, input.scheme, &arena);
-                (text, lines, work(&batch), batch, fault)
+                (text, lines, work(&batch, &mut output), batch, fault)
             });
 
             let is_waiting = |turn: &mut Turn<_>| turn.outcome.is_none() && turn.block != block;
@@ -62,7 +63,7 @@ pub fn scan<T>(
             }
             let finish = || {
                 let (text, lines, result, batch, fault) = worked.with_context(|| at(turn.line))?;
-                let flow = (turn.commit)(&batch, result?)?;
+                let flow = result.and_then(|()| (turn.commit)(&batch, &output))?;
                 if let Some(fault) = fault.filter(|_| flow.is_continue()) {
                     let line = turn.line + lines::before(text, fault.row);
                     return Err(anyhow!(fault.message).context(at(line)));

@@ -3,7 +3,7 @@
 //! The `csv` crate cannot say where a block may be cut, and reads on past a quote that is never
 //! closed, which would drop keys without a word. The tests compare this reader with it.
 
-use super::blocks::Blocks;
+use super::blocks::{Blocks, Buffer};
 use super::lines;
 use crate::report::quoted;
 use anyhow::{Result, anyhow, bail};
@@ -34,14 +34,15 @@ impl Column {
         line: &mut u64,
     ) -> Result<Option<Self>> {
         let delimiters = if delimiter.is_some() { delimiter.as_slice() } else { DELIMITERS };
-        let (mut buffer, mut titles, mut first_title) = (Vec::new(), 0, None);
+        let (mut buffer, mut titles, mut first_title) = (Buffer::default(), 0, None);
         while titles <= MAX_TITLE_ROWS {
             let text = blocks.next(&mut buffer, delimiters)?;
             if text.is_empty() {
                 break;
             }
-            let (start, (rows, lines)) = (*line, lines::split(text, delimiters));
-            for row in rows.into_iter().filter(|row| !is_blank(row, delimiters)) {
+            let arena = Bump::new();
+            let (start, (rows, lines)) = (*line, lines::split(text, delimiters, &arena));
+            for row in rows.iter().filter(|row| !is_blank(row, delimiters)) {
                 *line = start + lines::before(text, row);
                 let (delimiter, names) = read_header(row, delimiters, name)?;
                 let is_title = names.iter().filter(|name| !name.is_empty()).count() == 1;
