@@ -1,5 +1,6 @@
 //! The command line. The doc comments here are the text of `--help`.
 
+use crate::foreign::Format;
 use crate::keys::KeyType;
 use bloomline::Layout;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -44,7 +45,8 @@ The exit status is 0 if a line was selected, 1 if none was, and 2 on an error.
 Examples:
   bloomline query keys.bloom probes.txt
   bloomline query keys.bloom --quiet --key alice && echo listed
-  bloomline query emails.bloom users.csv --column email --header --invert-match")]
+  bloomline query emails.bloom signups.csv --column email --header --invert-match
+  bloomline query old.bin ids.txt --format guava --type int64")]
     Query(Query),
     /// Add keys to a filter
     #[command(after_help = "\
@@ -110,6 +112,16 @@ pub struct Build {
     /// Mixed into every hash; only filters with one seed merge [default: 0]
     #[arg(long, value_name = "N", help_heading = "Size")]
     pub seed: Option<u64>,
+    /// Make another program's kind of filter; needs --type
+    #[arg(long, requires = "key_type", help_heading = "Other formats")]
+    #[arg(conflicts_with_all = ["bits_per_key", "max_bytes", "layout", "grow"])]
+    pub format: Option<Format>,
+    /// Write the version that Spark reads before 4.1
+    #[arg(long, requires = "format", help_heading = "Other formats")]
+    pub spark_v1: bool,
+    /// BIP37's nFlags; its tweak is --seed [default: 0]
+    #[arg(long, value_name = "N", requires = "format", help_heading = "Other formats")]
+    pub bip37_flags: Option<u8>,
 }
 
 #[derive(Args)]
@@ -128,6 +140,9 @@ pub struct Query {
     /// Print the header row first
     #[arg(long, requires = "column")]
     pub header: bool,
+    /// Read another program's kind of filter; needs --type
+    #[arg(long, requires = "key_type")]
+    pub format: Option<Format>,
     #[command(flatten)]
     pub keys: KeyInput,
 }

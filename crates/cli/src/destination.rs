@@ -2,8 +2,8 @@
 
 use crate::report;
 use anyhow::{Context, Result, bail};
-use bloomline::generic::Store;
-use bloomline::{AnyFilter, Filter};
+use bloomline::Filter;
+use bloomline::generic::{Native, Store};
 use indicatif::{HumanBytes, HumanCount};
 use same_file::Handle;
 use std::fs::{self, File, TryLockError};
@@ -72,25 +72,44 @@ fn lock(path: &Path) -> Result<Handle> {
     }
 }
 
-/// Refuses a filter whose rate is past twice the target, and names the `way_out`.
-pub fn check_rate(filter: &AnyFilter, target: f64, way_out: &str) -> Result<()> {
-    let rate = filter.current_rate();
-    if !is_overfull(rate, target) {
-        return Ok(());
-    }
-    let keys = match filter.estimated_keys() {
-        keys if keys.is_finite() => format!("about {}", HumanCount(keys as u64)),
-        _ => "far too many".into(),
-    };
-    bail!(
-        "nothing was written: {keys} keys in a filter sized for {} would take its false-positive \
-         rate to {}, past twice the target of {}. {way_out}, or pass --overfill to accept that rate",
-        HumanCount(filter.capacity()),
-        report::rate(rate),
-        report::rate(target),
-    )
+/// A filter's state, beside what it was sized for.
+pub struct Fullness {
+    pub rate: f64,
+    pub target: f64,
+    pub keys: f64,
+    pub capacity: u64,
 }
 
-pub fn is_overfull(rate: f64, target: f64) -> bool {
-    rate > 2.0 * target
+impl Fullness {
+    pub fn of<C: Native>(filter: &Filter<C>) -> Self {
+        Self {
+            rate: filter.current_rate(),
+            target: filter.rate(),
+            keys: filter.estimated_keys(),
+            capacity: filter.capacity(),
+        }
+    }
+
+    pub fn is_overfull(&self) -> bool {
+        self.rate > 2.0 * self.target
+    }
+
+    /// Refuses to write an overfull filter, and names the `way_out`.
+    pub fn check(&self, way_out: &str) -> Result<()> {
+        if !self.is_overfull() {
+            return Ok(());
+        }
+        let keys = match self.keys {
+            keys if keys.is_finite() => format!("about {}", HumanCount(keys.round() as u64)),
+            _ => "so many".into(),
+        };
+        bail!(
+            "nothing was written: {keys} keys in a filter sized for {} would take its \
+             false-positive rate to {}, past twice the target of {}. {way_out}, or pass \
+             --overfill to accept that rate",
+            HumanCount(self.capacity),
+            report::rate(self.rate),
+            report::rate(self.target),
+        )
+    }
 }

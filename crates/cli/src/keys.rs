@@ -59,6 +59,8 @@ macro_rules! with_keys {
     };
 }
 
+pub(crate) use with_keys;
+
 /// How a filter's keys are read.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Scheme {

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod destination;
+mod foreign;
 mod input;
 mod keys;
 mod report;

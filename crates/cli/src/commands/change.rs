@@ -2,7 +2,7 @@
 
 use super::{insert, scheme_of};
 use crate::args::{Add, Merge, Shrink};
-use crate::destination::{Destination, check_rate};
+use crate::destination::{Destination, Fullness};
 use crate::input::Input;
 use crate::keys::KeyType;
 use crate::report;
@@ -17,7 +17,7 @@ pub fn add(args: &Add) -> Result<()> {
     insert(&mut filter, &Input::new(&args.keys, scheme)?, scheme)?;
     if !args.overfill {
         let way_out = "Build it again from all its keys with a larger --capacity or with --grow";
-        check_rate(&filter, filter.rate(), way_out).with_context(name)?;
+        Fullness::of(&filter).check(way_out).with_context(name)?;
     }
     destination.save(&filter)
 }
@@ -34,7 +34,8 @@ pub fn merge(args: &Merge) -> Result<()> {
         target = target.max(other.rate());
     }
     if !args.overfill {
-        check_rate(&merged, target, "Build each part with a --capacity that covers them all")?;
+        Fullness { target, ..Fullness::of(&merged) }
+            .check("Build each part with a --capacity that covers them all")?;
     }
     destination.save(&merged)
 }

@@ -2,7 +2,7 @@
 
 use super::{scheme_of, sized};
 use crate::args::{Info, LAYOUTS, Plan, Verify};
-use crate::destination::is_overfull;
+use crate::destination::Fullness;
 use crate::report;
 use anyhow::{Result, bail};
 use bloomline::{AnyFilter, ErrorKind};
@@ -85,19 +85,19 @@ pub fn plan(args: &Plan) -> Result<()> {
 
 pub fn info(args: &Info) -> Result<()> {
     let filter = AnyFilter::load(&args.filter)?;
-    let (scheme, fill, rate) = (scheme_of(&filter), filter.fill(), filter.current_rate());
+    let (scheme, fill, fullness) = (scheme_of(&filter), filter.fill(), Fullness::of(&filter));
     let first_stage = filter.plans().next().expect("a filter has a stage");
     let facts = [
         Fact::plain("layout", filter.layout().to_string()),
         Fact::size(filter.size_in_bytes() as u64),
         Fact::count("capacity", filter.capacity()),
-        match filter.estimated_keys() {
+        match fullness.keys {
             keys if keys.is_finite() => Fact::count("estimated_keys", keys.round() as u64),
             _ => Fact("estimated_keys", Value::Null, "too many to estimate".into()),
         },
         Fact("fill", fill.into(), format!("{:.1}%", fill * 100.0)),
         Fact::rate("rate", filter.rate()),
-        Fact::rate("current_rate", rate),
+        Fact::rate("current_rate", fullness.rate),
         Fact::plain("k", first_stage.k()),
         Fact::plain("seed", first_stage.seed()),
         Fact::plain("growing", filter.is_growing()),
@@ -116,7 +116,7 @@ pub fn info(args: &Info) -> Result<()> {
     } else {
         facts.iter().try_for_each(|fact| writeln!(out, "{:15} {}", fact.label(), fact.2))?;
     }
-    if is_overfull(rate, filter.rate()) {
+    if fullness.is_overfull() {
         let name = args.filter.display();
         report::note(format_args!("{name} is overfull: its rate is past twice the target"));
     }

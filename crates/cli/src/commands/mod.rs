@@ -26,7 +26,10 @@ fn insert<C: Owned + Send>(filter: &mut Filter<C>, input: &Input, scheme: Scheme
     let mut count = 0;
     input.scan(
         "inserting",
-        |batch, hashes| Ok(scheme.hash(batch.keys, hashes)),
+        |batch, hashes| {
+            scheme.hash(batch.keys, hashes);
+            Ok(())
+        },
         |_, hashes| {
             filter.insert_batch(&hashes.rows);
             filter.insert_batch(&hashes.numbers);

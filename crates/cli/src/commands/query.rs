@@ -2,6 +2,7 @@
 
 use super::scheme_of;
 use crate::args::Query;
+use crate::foreign::ForeignFilter;
 use crate::input::{Batch, Flow, Input, as_file};
 use crate::keys::{Hashes, Keys, Scheme};
 use anyhow::{Context, Result, anyhow, bail};
@@ -16,7 +17,15 @@ const BYTES_PER_LOOKUP: u64 = 256 << 10;
 
 /// Says whether any line was selected.
 pub fn query(args: &Query) -> Result<bool> {
-    let filter = LazyFilter::open(&args.filter)?;
+    if let Some(format) = args.format {
+        let (scheme, filter) =
+            (format.scheme(&args.keys)?, ForeignFilter::load(format, &args.filter)?);
+        return select(args, scheme, |keys, answers| {
+            filter.probe(keys, &mut answers.selected);
+            Ok(())
+        });
+    }
+    let filter = LazyFilter::open(&args.filter).map_err(suggest_format)?;
     let scheme = filter
         .scheme
         .with_options(&args.keys)
@@ -29,6 +38,13 @@ pub fn query(args: &Query) -> Result<bool> {
         for_each_one(&numbers, |number| set(selected, hashes.number_rows[number]));
         Ok(())
     })
+}
+
+fn suggest_format(error: bloomline::Error) -> anyhow::Error {
+    if error.to_string().contains("not a bloomline filter") {
+        return anyhow!("{error}. For another program's filter, give --format and --type");
+    }
+    error.into()
 }
 
 /// What is worked out for a batch.
@@ -101,7 +117,7 @@ struct LazyFilter<'a> {
 }
 
 impl<'a> LazyFilter<'a> {
-    fn open(path: &'a Path) -> Result<Self> {
+    fn open(path: &'a Path) -> bloomline::Result<Self> {
         let len = path.metadata().ok().filter(|file| file.is_file()).map_or(0, |file| file.len());
         let lookups_left = AtomicU64::new(len / BYTES_PER_LOOKUP);
         if len < BYTES_PER_LOOKUP {

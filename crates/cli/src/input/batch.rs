@@ -1,10 +1,10 @@
 //! From rows to keys.
 
+use super::search::find;
 use super::table::{self, Column};
 use crate::keys::{self, KeyType, Keys, Scheme};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use memchr::memchr;
 
 /// Rows of input, and the key of each.
 pub struct Batch<'a> {
@@ -63,10 +63,10 @@ impl Selector {
 fn field(mut row: &[u8], delimiter: u8, index: usize) -> Result<&[u8], String> {
     for count in 1..=index {
         let end =
-            memchr(delimiter, row).ok_or_else(|| table::too_few_fields(count, index, delimiter))?;
+            find(row, delimiter).ok_or_else(|| table::too_few_fields(count, index, delimiter))?;
         row = &row[end + 1..];
     }
-    Ok(&row[..memchr(delimiter, row).unwrap_or(row.len())])
+    Ok(&row[..find(row, delimiter).unwrap_or(row.len())])
 }
 
 impl<'a> Batch<'a> {

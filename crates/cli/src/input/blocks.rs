@@ -3,7 +3,7 @@
 use super::source::Reader;
 use super::table;
 use anyhow::{Result, bail};
-use memchr::{memchr2, memrchr2};
+use memchr::{memchr, memchr2, memrchr2};
 
 /// Large enough to hide the cost of taking turns, and small enough to stay in cache.
 pub const BLOCK_BYTES: usize = 256 << 10;
@@ -91,10 +91,15 @@ impl Buffer {
 
 /// The position after the last line end that is outside quotes.
 fn last_row_end(text: &[u8], delimiters: &[u8]) -> Option<usize> {
-    let quotes: Vec<_> = table::quoted_spans(text, delimiters).collect();
     let mut end = memrchr2(b'\n', b'\r', text)?;
+    if delimiters.is_empty() || memchr(b'"', text).is_none() {
+        return Some(end + 1);
+    }
+    let quotes: Vec<_> = table::quoted_spans(text, delimiters).collect();
     for quote in quotes.iter().rev() {
-        if quote.contains(&end) {
+        if quote.end <= end {
+            break;
+        } else if quote.start < end {
             end = memrchr2(b'\n', b'\r', &text[..quote.start])?;
         }
     }

@@ -1,12 +1,14 @@
 //! Finding lines. LF, CRLF and CR each end one.
 
+use super::search::positions;
 use super::table;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use wide::u8x16;
+
+pub const ENDS: [u8; 2] = *b"\n\r";
 
 pub fn is_end(byte: u8) -> bool {
-    byte == b'\n' || byte == b'\r'
+    ENDS.contains(&byte)
 }
 
 /// Splits text into rows, leaving out the empty ones, and counts its line ends.
@@ -17,13 +19,14 @@ pub fn split<'a>(text: &'a [u8], delimiters: &[u8], arena: &'a Bump) -> (&'a mut
     let mut next_quote = || quotes.next().unwrap_or(usize::MAX..usize::MAX);
     let mut rows = ArenaVec::with_capacity_in(text.len() / 8, arena);
     let (mut quote, mut start, mut other_lines) = (next_quote(), 0, 0);
-    for_each_end(text, |end| {
+    for end in positions(text, ENDS) {
         if quote.start < end {
             while quote.end <= end {
                 quote = next_quote();
             }
             if quote.start < end {
-                return other_lines += u64::from(ends_a_line(text, end));
+                other_lines += u64::from(ends_a_line(text, end));
+                continue;
             }
         }
         if start < end {
@@ -32,7 +35,7 @@ pub fn split<'a>(text: &'a [u8], delimiters: &[u8], arena: &'a Bump) -> (&'a mut
             other_lines += u64::from(ends_a_line(text, end));
         }
         start = end + 1;
-    });
+    }
     let lines = rows.len() as u64 + other_lines;
     if start < text.len() {
         rows.push(&text[start..]);
@@ -42,9 +45,7 @@ pub fn split<'a>(text: &'a [u8], delimiters: &[u8], arena: &'a Bump) -> (&'a mut
 
 /// The number of lines that end before `row`, which is a part of `text`.
 pub fn before(text: &[u8], row: &[u8]) -> u64 {
-    let mut lines = 0;
-    for_each_end(&text[..offset(text, row)], |end| lines += u64::from(ends_a_line(text, end)));
-    lines
+    positions(&text[..offset(text, row)], ENDS).filter(|&end| ends_a_line(text, end)).count() as u64
 }
 
 /// In a CRLF, the CR has ended it.
@@ -55,24 +56,4 @@ fn ends_a_line(text: &[u8], end: usize) -> bool {
 /// Where `part` starts in `text`.
 pub fn offset(text: &[u8], part: &[u8]) -> usize {
     part.as_ptr().addr() - text.as_ptr().addr()
-}
-
-/// Keys are short, so starting `memchr` anew for each would cost more than the search.
-#[inline(always)]
-fn for_each_end(text: &[u8], mut each: impl FnMut(usize)) {
-    let (windows, rest) = text.as_chunks::<64>();
-    let mut last = [0; 64];
-    last[..rest.len()].copy_from_slice(rest);
-    for (index, window) in windows.iter().chain([&last]).enumerate() {
-        let mut ends = 0;
-        for (lane, &bytes) in window.as_chunks::<16>().0.iter().enumerate() {
-            let bytes = u8x16::from_array(bytes);
-            let found = bytes.simd_eq(u8x16::splat(b'\n')) | bytes.simd_eq(u8x16::splat(b'\r'));
-            ends |= u64::from(found.to_bitmask()) << (16 * lane);
-        }
-        while ends != 0 {
-            each(index * 64 + ends.trailing_zeros() as usize);
-            ends &= ends - 1;
-        }
-    }
 }

@@ -4,6 +4,7 @@ mod batch;
 mod blocks;
 mod lines;
 mod scan;
+mod search;
 mod source;
 mod table;
 
@@ -11,7 +12,7 @@ pub use batch::Batch;
 pub use source::as_file;
 
 use crate::args::KeyInput;
-use crate::keys::Scheme;
+use crate::keys::{Keys, Scheme};
 use anyhow::{Result, bail};
 use batch::Selector;
 use bumpalo::Bump;
@@ -63,11 +64,21 @@ impl<'a> Input<'a> {
     /// Counts the keys, and leaves them to be read again. For that, pipes go to temporary files.
     pub fn count(&mut self) -> Result<u64> {
         self.sources.iter_mut().try_for_each(Source::make_rereadable)?;
+        self.for_each("counting", |_| {})
+    }
+
+    /// Hands `each` the keys in input order, and counts them.
+    pub fn for_each(
+        &self,
+        activity: &'static str,
+        mut each: impl FnMut(Keys) + Send,
+    ) -> Result<u64> {
         let mut count = 0;
         self.scan(
-            "counting",
+            activity,
             |_, ()| Ok(()),
             |batch, ()| {
+                each(batch.keys);
                 count += batch.lines.len() as u64;
                 Ok(Flow::Continue(()))
             },

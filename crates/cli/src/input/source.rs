@@ -90,7 +90,11 @@ impl Source {
 
     /// Reads from the start, unpacking gzip and following a byte-order mark.
     pub fn open(&self, progress: &ProgressBar) -> Result<Reader> {
-        let mut raw = progress.wrap_read(self.file()?);
+        let file = self.file()?;
+        // A roomier pipe lets its writer run on while we work. Anything else refuses this.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&file, 1 << 20);
+        let mut raw = progress.wrap_read(file);
         let head = read_head(&mut raw)?;
         if let Some((_, what)) = NOT_TEXT.iter().find(|(magic, _)| head.starts_with(magic)) {
             bail!("this is {what}");

@@ -5,10 +5,10 @@
 
 use super::blocks::{Blocks, Buffer};
 use super::lines;
+use super::search::{find, positions};
 use crate::report::quoted;
 use anyhow::{Result, anyhow, bail};
 use bumpalo::Bump;
-use memchr::memchr;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -147,28 +147,30 @@ fn missing(name: &str, names: &[String]) -> anyhow::Error {
 
 /// Each quoted field of the text, quotes included. Without delimiters, nothing is quoted.
 pub fn quoted_spans(text: &[u8], delimiters: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let mut from = if delimiters.is_empty() { text.len() } else { 0 };
+    let mut quotes = positions(if delimiters.is_empty() { &[] } else { text }, [b'"']);
+    let mut starts_field = [false; 256];
+    for &byte in delimiters.iter().chain(&lines::ENDS) {
+        starts_field[usize::from(byte)] = true;
+    }
     std::iter::from_fn(move || {
-        loop {
-            let start = from + memchr(b'"', &text[from..])?;
-            from = start + 1;
-            // Within a field, as in `5" disk`, a quote is only a character.
-            if text[..start]
-                .last()
-                .is_none_or(|&byte| lines::is_end(byte) || delimiters.contains(&byte))
-            {
-                from = quoted_len(&text[start..]).map_or(text.len(), |len| start + len);
-                return Some(start..from);
+        // Within a field, as in `5" disk`, a quote is only a character.
+        let start = quotes.find(|&at| at == 0 || starts_field[usize::from(text[at - 1])])?;
+        while let Some(at) = quotes.next() {
+            if text.get(at + 1) != Some(&b'"') {
+                return Some(start..at + 1);
             }
+            quotes.next();
         }
+        Some(start..text.len())
     })
 }
 
 /// The length of the quoted field that starts the text. `None` if it is never closed.
+#[inline]
 fn quoted_len(text: &[u8]) -> Option<usize> {
     let mut len = 1;
     loop {
-        len += memchr(b'"', &text[len..])? + 1;
+        len += find(&text[len..], b'"')? + 1;
         if text.get(len) != Some(&b'"') {
             return Some(len);
         }
@@ -183,24 +185,30 @@ fn fields(row: &[u8], delimiter: u8) -> impl Iterator<Item = Result<&[u8], Strin
         let text = rest.take()?;
         let len = match text.first() {
             Some(b'"') => quoted_len(text),
-            _ => Some(memchr(delimiter, text).unwrap_or(text.len())),
+            _ => Some(find(text, delimiter).unwrap_or(text.len())),
         };
         let Some(len) = len.filter(|&len| text.get(len).is_none_or(|&byte| byte == delimiter))
         else {
-            return Some(Err(format!(
-                "the quote that opens {} is not closed at the end of a field; \
-                 for a file without quoting, use --field",
-                quoted(text)
-            )));
+            return Some(Err(unclosed(text)));
         };
         rest = text.get(len + 1..);
         Some(Ok(&text[..len]))
     })
 }
 
+#[cold]
+fn unclosed(text: &[u8]) -> String {
+    format!(
+        "the quote that opens {} is not closed at the end of a field; for a file without \
+         quoting, use --field",
+        quoted(text)
+    )
+}
+
+#[inline]
 fn unquote(field: &[u8]) -> Cow<'_, [u8]> {
     let [b'"', inner @ .., b'"'] = field else { return field.into() };
-    if !inner.contains(&b'"') {
+    if find(inner, b'"').is_none() {
         return inner.into();
     }
     // Quotes come in pairs, so every second piece is the nothing between a pair.

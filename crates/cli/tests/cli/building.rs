@@ -1,0 +1,138 @@
+use crate::folder::{Folder, Outcome, lines};
+use bloomline::{Layout, TextRule};
+use std::fs::File;
+
+#[test]
+fn files_pipes_threads_and_a_given_count_make_one_filter() {
+    let (folder, keys) = (Folder::new(), lines((0..40_000).map(|key| format!("{key:020}"))));
+    folder.write("keys", &keys);
+    folder.write("first", &keys[..21 * 777]);
+    folder.write("rest", &keys[21 * 777..]);
+    assert_eq!(folder.run("build keys -o expected -j 1").ok(), "");
+    let redirected =
+        folder.command("build -o 0").stdin(File::open(folder.path("keys")).unwrap()).spawn();
+    let builds = [
+        Outcome::of(redirected.unwrap()),
+        folder.run("build keys -o 1 -j 4"),
+        folder.run("build first rest -o 2"),
+        folder.pipe(&keys, "build -o 3"),
+        folder.pipe(&keys, "build -o 4 --capacity 40k"),
+        folder.pipe(&keys[21 * 777..], "build first - -o 5"),
+    ];
+    for (index, build) in builds.into_iter().enumerate() {
+        build.ok();
+        assert!(folder.read(&index.to_string()) == folder.read("expected"), "build {index}");
+    }
+    let filter = folder.load("expected");
+    assert!(keys.lines().all(|key| filter.contains(key)));
+    assert_eq!((filter.capacity(), filter.metadata()), (40_000, &b"type=text"[..]));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_pipe_with_a_name_is_read_once() {
+    let folder = Folder::new();
+    for size in ["--rate 0.01", "--bits-per-key 12", "--max-bytes 2KiB", "--grow"] {
+        folder.shell(&format!("bloomline build <(seq 1000) -o f --force {size}")).ok();
+        assert_eq!(folder.pipe(lines(1..=1000), "query f -c").ok(), "1000\n", "{size}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn redirected_input_is_reread_from_where_it_stood() {
+    let folder = Folder::new();
+    folder.write("keys", "title\n1\n2\n");
+    folder.shell("{ read -r title; bloomline build -o f -t int32 --bits-per-key 40; } <keys").ok();
+    let filter = folder.load("f");
+    assert!(filter.capacity() == 2 && filter.contains(&1) && filter.contains(&2));
+}
+
+#[test]
+fn repeats_take_no_room() {
+    let folder = Folder::new();
+    folder.pipe(lines((0..20_000).map(|key| key % 500)), "build -o f").ok();
+    assert_eq!(folder.load("f").capacity(), 500);
+}
+
+#[test]
+fn size_options_reach_the_filter() {
+    let folder = Folder::new();
+    folder.write("keys", lines(0..1000));
+    folder.run("build keys -o f -n 2e3 -r 0.1% --layout compact --seed 7 -i --trim").ok();
+    let filter = folder.load("f");
+    let plan = filter.plans().next().unwrap();
+    assert_eq!(
+        (plan.capacity(), plan.rate(), plan.layout(), plan.seed()),
+        (2000, 0.001, Layout::Compact, 7)
+    );
+    assert_eq!(filter.text_rule(), TextRule { ignore_case: true, trim: true });
+    folder.run("build keys -o budget --max-bytes 4KiB").ok();
+    assert_eq!(folder.load("budget").size_in_bytes(), 4096);
+    folder.run("build keys -o tight --max-bytes 128 --rate 0.01").fails("the budget is 128");
+}
+
+#[test]
+fn nonsense_parameters_are_errors() {
+    let folder = Folder::new();
+    for rate in ["0", "1", "-1", "NaN", "often"] {
+        folder.run(&format!("build -o f --rate {rate}")).fails("above 0 and below 1");
+    }
+    folder.run("build -o f --capacity 1e18").fails("cannot hold 1000000000000000000 keys");
+    folder.run("build -o f --capacity 500M --rate 1e-12").fails("the lowest rate possible");
+    folder.run("build -o f --bits-per-key 0").fails("must be above 0");
+    assert_eq!(folder.names(), [""; 0]);
+    for options in ["--rate 0.6", "--rate 0.99", "--capacity 0"] {
+        folder.run(&format!("build -o f --force {options}")).ok();
+        assert_eq!(folder.run("query f --key a").exits(1), "");
+    }
+}
+
+#[test]
+fn too_small_a_capacity_is_refused_unless_accepted() {
+    let folder = Folder::new();
+    folder.write("keys", lines(0..20_000));
+    folder.run("build keys -o f -n 1000").fails("past twice the target of 0.01. Raise --capacity");
+    assert_eq!(folder.names(), ["keys"]);
+    folder.run("build keys -o f -n 1000 --overfill").ok();
+    assert!(folder.run("info f").stderr.contains("f is overfull"));
+}
+
+#[test]
+fn nothing_is_replaced_by_accident() {
+    let folder = Folder::new();
+    folder.write("keys", "a\n");
+    folder.write("f", "precious");
+    folder.run("build keys -o f").fails("f exists: pass --force");
+    folder.run("build keys -o ./keys --force").fails("is an input");
+    folder.run("build keys missing -o f --force").fails("missing: ");
+    folder.run("build keys -o f --force -t int64").fails("keys:1: ");
+    folder.run("build keys -o nowhere/f").fails("cannot create nowhere/f");
+    folder.run("build keys -o . --force").fails("regular file");
+    folder.run("build keys -o -").fails("give -o a name");
+    assert_eq!((folder.read("keys"), folder.read("f")), (b"a\n".into(), b"precious".into()));
+    folder.run("build keys -o f --force").ok();
+    assert!(folder.load("f").contains("a"));
+    assert_eq!(folder.names(), ["f", "keys"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_is_shown_progress() {
+    use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
+    use std::io::Read;
+
+    let folder = Folder::new();
+    folder.write("keys", lines(0..1000));
+    let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    unlockpt(&screen).unwrap();
+    let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
+    let terminal = File::options().write(true).open(name).unwrap();
+    let build = folder.command("build keys -o f").env("TERM", "xterm").stderr(terminal).spawn();
+    let mut shown = Vec::new();
+    // Reading ends with an error, when the command has closed the terminal.
+    _ = File::from(screen).read_to_end(&mut shown);
+    Outcome::of(build.unwrap()).ok();
+    let shown = String::from_utf8(shown).unwrap();
+    assert!(shown.contains("/3.80 KiB") && shown.contains("wrote f"), "{shown:?}");
+}

@@ -1,0 +1,12 @@
+//! The command as a process: its output, its messages and its exit status.
+
+mod building;
+mod changing;
+mod folder;
+mod formats;
+mod inspecting;
+#[cfg(unix)]
+mod manual;
+mod querying;
+mod reading;
+mod tables;

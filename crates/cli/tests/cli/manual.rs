@@ -1,0 +1,43 @@
+//! The examples in docs/cli.md and in `--help` run as they are written.
+
+use crate::folder::Folder;
+
+const MANUAL: &str = include_str!("../../../../docs/cli.md");
+
+const SAMPLES: &str = "
+printf 'alice\nbob\n' | tee keys.txt >more.txt
+printf '7\n8\n' >ids.txt
+printf 'alice\neve\n' >probes.txt
+printf 'id,email\n1,a@example.com\n' >users.csv
+printf 'id,email\n2,A@example.com\n3,b@example.com\n' >signups.csv
+printf '5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8:3\r\n' | gzip >hashes.txt.gz
+";
+
+#[test]
+fn the_manual_runs() {
+    let folder = Folder::new();
+    folder.shell(SAMPLES).ok();
+    let blocks = MANUAL.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let printed: String = blocks
+        .filter(|block| !block.starts_with("cargo"))
+        .map(|block| folder.shell(block).ok())
+        .collect();
+    assert!(printed.starts_with("alice\n") && printed.contains("breached\n"), "{printed}");
+}
+
+#[test]
+fn the_help_runs() {
+    let folder = Folder::new();
+    folder.shell(SAMPLES).ok();
+    folder.run("build keys.txt -o monday.bloom -n 100").ok();
+    folder.run("build keys.txt -o tuesday.bloom -n 100").ok();
+    folder.run("build ids.txt -o old.bin --format guava -t int64").ok();
+    for command in
+        ["build", "query", "add", "merge", "shrink", "plan", "info", "verify", "completions"]
+    {
+        let help = folder.run(&format!("{command} --help")).ok();
+        let (_, examples) = help.rsplit_once("Example").unwrap();
+        let outcome = folder.shell(examples.split_once('\n').unwrap().1);
+        assert_eq!(outcome.status, 0, "{command}: {}", outcome.stderr);
+    }
+}
