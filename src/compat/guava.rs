@@ -153,7 +153,9 @@ impl Format for Shape {
             [1] => Strategy::Mitz64,
             // The first byte of Java's object serialization.
             [0xac] => {
-                return Err(Unreadable::Invalid("it is a Java object; save it with writeTo".into()));
+                return Err(Unreadable::Invalid(
+                    "it is a Java object; save it with writeTo".into(),
+                ));
             }
             [other] => {
                 return Err(Unreadable::Invalid(format!(

@@ -1,0 +1,70 @@
+//! The filter that threads share.
+
+use crate::{SHAPES, bits, random_keys};
+use bloomline::{AtomicBloomFilter, Backend, BloomFilter};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+#[test]
+fn it_sets_the_same_bits_and_converts_without_a_copy() {
+    let keys = random_keys(1, 4000);
+    for (&(layout, rate), backend) in SHAPES[..5]
+        .iter()
+        .flat_map(|shape| Backend::supported().map(move |backend| (shape, backend)))
+    {
+        let mut plain =
+            BloomFilter::builder().layout(layout).rate(rate).capacity(1000).build().unwrap();
+        plain.set_metadata(b"kept").unwrap();
+        plain.set_backend(backend).unwrap();
+        let empty = plain.clone();
+        let (address, shared) = (empty.blocks().as_ptr(), AtomicBloomFilter::from(empty));
+
+        let (mut ours, mut theirs) = ([0; 24], [0; 24]);
+        assert_eq!(
+            shared.insert_batch_into(&keys[..1500], &mut ours),
+            plain.insert_batch_into(&keys[..1500], &mut theirs)
+        );
+        assert_eq!(ours, theirs);
+        assert!(keys[1400..1600].iter().all(|key| shared.insert(key) == plain.insert(key)));
+        shared.insert_batch(&keys[1600..1703]);
+        plain.insert_batch(&keys[1600..1703]);
+        assert_eq!(shared.contains_batch(&keys), plain.contains_batch(&keys));
+        assert!(keys.iter().all(|key| shared.contains(key) == plain.contains(key)));
+
+        assert_eq!(shared.snapshot().unwrap(), plain);
+        let back = BloomFilter::from(shared);
+        assert!(back == plain && back.blocks().as_ptr() == address);
+    }
+}
+
+#[test]
+fn racing_threads_lose_no_key_and_one_calls_each_new() {
+    let keys = random_keys(2, 50_000);
+    let shared = AtomicBloomFilter::new(keys.len(), 1e-9).unwrap();
+    let (mut new, published) = (vec![0; keys.len().div_ceil(64)], AtomicUsize::new(0));
+    let singles = std::thread::scope(|scope| {
+        scope.spawn(|| shared.insert_batch_into(&keys, &mut new));
+        scope.spawn(|| {
+            for _ in 0..100_000 {
+                let count = published.load(Ordering::Acquire);
+                assert!(count == 0 || shared.contains(&keys[count - 1]));
+            }
+        });
+        let insert = |key| {
+            let is_new = shared.insert(key);
+            published.fetch_add(1, Ordering::Release);
+            is_new
+        };
+        Vec::from_iter(keys.iter().map(insert))
+    });
+    assert!(bits(&new, keys.len()).into_iter().zip(singles).all(|(batch, single)| batch || single));
+    let mut plain = BloomFilter::new(keys.len(), 1e-9).unwrap();
+    plain.insert_batch(&keys);
+    assert_eq!(BloomFilter::from(shared), plain);
+}
+
+#[test]
+fn a_shared_buffer_is_not_written() {
+    let bytes: std::sync::Arc<[u8]> = BloomFilter::new(10, 0.01).unwrap().to_bytes().into();
+    assert!(AtomicBloomFilter::from(BloomFilter::from_buffer(bytes.clone()).unwrap()).insert("a"));
+    assert!(!BloomFilter::from_bytes(&bytes).unwrap().contains("a"));
+}

@@ -1,0 +1,71 @@
+//! Tests of bloomline's own filters, through the public API. One binary, to keep builds short.
+
+mod algebra;
+mod atomic;
+mod backends;
+mod calls;
+mod collector;
+mod damage;
+mod files;
+mod growing;
+mod keys;
+mod parallel;
+mod rates;
+mod reference;
+mod sizing;
+mod storage;
+mod vectors;
+
+use bloomline::{AnyFilter, Layout, Result};
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+use std::fmt::Debug;
+
+const LAYOUTS: [Layout; 3] = [Layout::Blocked, Layout::Compact, Layout::Classic];
+
+/// Each kernel: every blocked k, two and three segments, and the classic layout.
+const SHAPES: [(Layout, f64); 6] = [
+    (Layout::Blocked, 0.1),
+    (Layout::Blocked, 0.01),
+    (Layout::Blocked, 1e-5),
+    (Layout::Compact, 0.01),
+    (Layout::Compact, 1e-6),
+    (Layout::Classic, 0.01),
+];
+
+fn random_keys(seed: u64, count: usize) -> Vec<u64> {
+    SmallRng::seed_from_u64(seed).random_iter().take(count).collect()
+}
+
+fn empty((layout, rate): (Layout, f64), capacity: u64) -> AnyFilter {
+    AnyFilter::builder().layout(layout).rate(rate).capacity(capacity).build().unwrap()
+}
+
+fn holding(shape: (Layout, f64), capacity: u64, keys: &[u64]) -> AnyFilter {
+    let mut filter = empty(shape, capacity);
+    filter.insert_batch(keys);
+    filter
+}
+
+fn hits<C: bloomline::generic::Native, K: bloomline::Key>(
+    filter: &bloomline::Filter<C>,
+    keys: &[K],
+) -> usize {
+    filter.contains_batch_into(keys, &mut vec![0; keys.len().div_ceil(64)])
+}
+
+fn bits(bitmap: &[u64], len: usize) -> Vec<bool> {
+    (0..len).map(|bit| bitmap[bit / 64] >> (bit % 64) & 1 == 1).collect()
+}
+
+#[track_caller]
+fn assert_fails<T: Debug>(result: Result<T>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message:?} does not say {words:?}");
+}
+
+/// Gives edited stored bytes a valid header checksum. The header is 64 bytes long.
+fn reseal_header(bytes: &mut [u8]) {
+    let checksum = twox_hash::XxHash3_64::oneshot(&bytes[..56]);
+    bytes[56..64].copy_from_slice(&checksum.to_le_bytes());
+}

@@ -1,0 +1,172 @@
+"""Check the vectors in this folder with a reader written from docs/format.md alone.
+
+Needs the xxhash package. Run it as: python tests/vectors/check.py
+"""
+
+import ipaddress
+import math
+import struct
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import reduce
+from pathlib import Path
+
+import xxhash
+
+MASK = 2**64 - 1
+GOLDEN = 0x9E3779B97F4A7C15
+FACTOR = 0xF1357AEB
+SECRET = (0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3)
+BYTES, POSITIVE, NEGATIVE, NOT_FINITE, INSTANT, SPAN, TUPLE = (n * GOLDEN & MASK for n in range(7))
+CHUNK = 65536
+
+
+def wyhash(data: bytes, seed: int) -> int:
+    def mum(a: int, b: int) -> int:
+        return (a * b >> 64) ^ (a * b & MASK)
+
+    def read(at: int, size: int = 8) -> int:
+        return int.from_bytes(data[at : at + size], "little")
+
+    size, at, state = len(data), 0, seed ^ SECRET[0]
+    if size > 16:
+        lanes = [state] * 3
+        while size - at > 48:
+            lanes = [
+                mum(read(at + 16 * i) ^ SECRET[i + 1], read(at + 16 * i + 8) ^ lanes[i])
+                for i in range(3)
+            ]
+            at += 48
+        state = lanes[0] ^ lanes[1] ^ lanes[2]
+        while size - at > 16:
+            state, at = mum(read(at) ^ SECRET[1], read(at + 8) ^ state), at + 16
+        a, b = read(size - 16), read(size - 8)
+    elif size >= 4:
+        step = size // 8 * 4
+        a, b = read(0, 4) << 32 | read(step, 4), read(size - 4, 4) << 32 | read(size - 4 - step, 4)
+    else:
+        a, b = (data[0] << 16 | data[size // 2] << 8 | data[-1] if data else 0), 0
+    return mum(SECRET[1] ^ size, mum(a ^ SECRET[1], b ^ state))
+
+
+def fold(word: int) -> int:
+    return word ^ word >> 32
+
+
+def step(word: int) -> int:
+    return fold(word) * FACTOR & MASK
+
+
+def mix(word: int, salt: int) -> int:
+    return step(step((word ^ salt) * FACTOR & MASK))
+
+
+def number_hash(number: Fraction) -> int:
+    if number.denominator == 1 and -(2**63) <= number < 2**64:
+        return int(number) & MASK
+    rest, exponents = abs(number), []
+    for prime in (2, 5):
+        exponent = 0
+        while rest.denominator % prime == 0:
+            rest, exponent = rest * prime, exponent - 1
+        while rest.numerator % prime == 0:
+            rest, exponent = rest / prime, exponent + 1
+        exponents.append(exponent)
+    magnitude = int(rest).to_bytes(max(16, (int(rest).bit_length() + 7) // 8), "little")
+    return wyhash(magnitude + struct.pack("<qq", *exponents), NEGATIVE if number < 0 else POSITIVE)
+
+
+def key_hash(kind: str, value: str, rule: int = 0) -> int:
+    def bytes_hash(data: bytes) -> int:
+        data = data.strip(b" \t\n\x0c\r") if rule & 2 else data
+        return wyhash(data.lower() if rule & 1 else data, BYTES)
+
+    match kind:
+        case "text":
+            return bytes_hash(value.encode())
+        case "bytes":
+            return bytes_hash(bytes.fromhex(value))
+        case "ip":
+            return bytes_hash(ipaddress.IPv6Address(value if ":" in value else f"::ffff:{value}").packed)
+        case "float" if not math.isfinite(float(value)):
+            return wyhash(value.encode(), NOT_FINITE)
+        case "float":
+            return number_hash(Fraction(float(value)))
+        case "big":
+            return number_hash(Fraction(int.from_bytes(bytes.fromhex(value), "little")))
+        case "instant" | "span":
+            nanos, tag = int(value), INSTANT if kind == "instant" else SPAN
+            if -(2**63) <= nanos < 2**63:
+                return (nanos & MASK) ^ tag
+            return wyhash(nanos.to_bytes(16, "little", signed=True), tag)
+        case "tuple" if not value:
+            return TUPLE
+        case "tuple":
+            parts = (bytes_hash(part.encode()) for part in value.split(","))
+            return reduce(lambda a, b: (fold(step(mix(a, TUPLE))) + b) & MASK, parts)
+    return number_hash(Fraction(value))
+
+
+def positions(plan: bytes, hashed: int) -> Iterator[int]:
+    layout, k, segments, blocks, seed = struct.unpack_from("<BBBxIQ", plan)
+    for segment in range(segments):
+        word = mix(hashed, fold(step(mix(seed, GOLDEN * (segment + 1) & MASK))))
+        if layout == 2:
+            for _ in range(k):
+                yield 512 * (word * blocks >> 64) + fold(word) % 512
+                word = step(word)
+            return
+        first, width = step(word), min(k, 8)
+        start = 512 * (segment * blocks + (word * blocks >> 64)) + (256 * (first >> 63) if k == 4 else 0)
+        for pattern in (first, fold(step(first)))[: 2 if k == 16 else 1]:
+            for index, byte in enumerate(pattern.to_bytes(8, "little")[:width]):
+                yield start + 32 * (index + width * (byte // 128)) + 31 - byte % 32
+
+
+def check_filter(stored: bytes, keys: list[list[str]]) -> None:
+    magic, version, rule, grows, stages, metadata_size, check = struct.unpack_from("<8sHBBHHQ", stored)
+    assert (magic, version) == (b"\x89BLOOM\r\n", 1)
+    assert check == reduce(int.__xor__, (wyhash(bytes(range(n)), 0) for n in (3, 11, 35, 70)))
+    header = stored[: -(-(32 + 32 * stages + 16 * grows) // 64) * 64]
+    seed = xxhash.xxh3_64_intdigest(header[:-8])
+    assert header[-8:] == struct.pack("<Q", seed)
+
+    plans = [header[24 + 32 * stage :][:32] for stage in range(stages)]
+    sizes = [64 * plan[2] * int.from_bytes(plan[4:8], "little") for plan in plans]
+    sections, rest = [], stored[len(header) :]
+    for size in [*sizes, metadata_size]:
+        sections.append(rest[:size])
+        rest = rest[size:]
+    chunks = [part[at : at + CHUNK] for part in sections for at in range(0, len(part), CHUNK)]
+    checksums = b"".join(
+        struct.pack("<Q", xxhash.xxh3_64_intdigest(chunk, (seed + index) & MASK))
+        for index, chunk in enumerate(chunks)
+    )
+    assert rest == checksums + xxhash.xxh3_128_intdigest(header + checksums).to_bytes(16, "little")
+
+    # Every key is found, and no other bit is set.
+    actual = [int.from_bytes(section, "little") for section in sections[:-1]]
+    explained = [0] * stages
+    for kind, value, _ in keys:
+        hashed = key_hash(kind, value, rule)
+        masks = [sum({1 << bit for bit in positions(plan, hashed)}) for plan in plans]
+        holders = [stage for stage in range(stages) if masks[stage] & ~actual[stage] == 0]
+        assert holders, (kind, value)
+        explained[holders[0]] |= masks[holders[0]]
+    assert explained == actual
+
+
+def main() -> None:
+    folder = Path(__file__).parent
+    keys = [line.split("\t") for line in (folder / "keys.tsv").read_text("utf-8").splitlines()]
+    for kind, value, expected in keys:
+        assert f"{key_hash(kind, value):016x}" == expected, (kind, value)
+    filters = sorted(folder.glob("*.bloom"))
+    assert filters
+    for path in filters:
+        check_filter(path.read_bytes(), keys)
+    print(f"{len(keys)} keys and {len(filters)} filters agree with the specification")
+
+
+if __name__ == "__main__":
+    main()
