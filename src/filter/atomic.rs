@@ -27,34 +27,34 @@ impl Atomic {
         self.stage.memory.words().chunks(self.stage.segment_bytes() / 4).zip(self.stage.salts)
     }
 
-    /// Says whether the key was found, and inserts it if `SET`.
-    #[inline]
-    fn visit_one<const SET: bool>(&self, hash: u64) -> bool {
+    /// Says whether the key was found, and inserts it if `set`.
+    fn visit_one(&self, set: bool, hash: u64) -> bool {
         let Plan { segment_k, blocks, .. } = self.stage.plan;
-        self.segments().fold(true, |found, (words, salt)| {
-            found
-                & with_scheme!(segment_k, salt, blocks, |scheme| atomic::visit_one::<_, SET>(
-                    scheme, words, hash
-                ))
-        })
+        let mut found = true;
+        for (words, salt) in self.segments() {
+            with_scheme!(segment_k, salt, blocks, |scheme| {
+                found &= atomic::visit_one(scheme, words, set, hash);
+            });
+        }
+        found
     }
 
     /// [`visit_one`](Self::visit_one) for up to a chunk of hashes.
-    fn visit_chunk<const SET: bool>(&self, hashes: &[u64]) -> [u64; CHUNK / 64] {
+    fn visit_chunk(&self, set: bool, hashes: &[u64]) -> [u64; CHUNK / 64] {
         let (Plan { segment_k, blocks, .. }, cpu) = (self.stage.plan, self.stage.cpu);
         self.segments().fold([u64::MAX; _], |found, (words, salt)| {
             let mut here = [0; CHUNK / 64];
-            with_scheme!(segment_k, salt, blocks, |scheme| atomic::visit_all::<_, SET>(
-                cpu, scheme, words, hashes, &mut here
-            ));
+            with_scheme!(segment_k, salt, blocks, |scheme| {
+                atomic::visit_all(cpu, scheme, words, set, hashes, &mut here);
+            });
             core::array::from_fn(|word| found[word] & here[word])
         })
     }
 
-    fn visit<const SET: bool>(&self, hashes: &[u64], found: &mut [u64]) {
+    fn visit(&self, set: bool, hashes: &[u64], found: &mut [u64]) {
         for (hashes, found) in hashes.chunks(CHUNK).zip(found.chunks_mut(CHUNK / 64)) {
             let words = bitmap::words(hashes.len());
-            found[..words].copy_from_slice(&self.visit_chunk::<SET>(hashes)[..words]);
+            found[..words].copy_from_slice(&self.visit_chunk(set, hashes)[..words]);
         }
     }
 }
@@ -81,11 +81,11 @@ impl Probe for Atomic {
 
     #[inline]
     fn probe_one(&self, hash: u64) -> bool {
-        self.visit_one::<false>(hash)
+        self.visit_one(false, hash)
     }
 
     fn probe(&self, hashes: &[u64], found: &mut [u64]) {
-        self.visit::<false>(hashes, found);
+        self.visit(false, hashes, found);
     }
 }
 
@@ -98,13 +98,13 @@ impl AtomicBloomFilter {
     /// Adds a key, and says whether this call found any of its bits clear. It writes only those.
     #[inline]
     pub fn insert<K: Key + ?Sized>(&self, key: &K) -> bool {
-        !self.core.visit_one::<true>(KeyHash::of(key).to_raw())
+        !self.core.visit_one(true, KeyHash::of(key).to_raw())
     }
 
     /// Adds every key.
     pub fn insert_batch<K: Key>(&self, keys: &[K]) {
         for_each_run(keys, TextRule::NONE, self.core.cpu(), |_, hashes| {
-            hashes.chunks(CHUNK).for_each(|hashes| _ = self.core.visit_chunk::<true>(hashes));
+            hashes.chunks(CHUNK).for_each(|hashes| _ = self.core.visit_chunk(true, hashes));
         });
     }
 
@@ -116,7 +116,7 @@ impl AtomicBloomFilter {
     pub fn insert_batch_into<K: Key>(&self, keys: &[K], new: &mut [u64]) -> usize {
         let new = bitmap::checked(new, keys.len());
         for_each_run(keys, TextRule::NONE, self.core.cpu(), |start, hashes| {
-            self.core.visit::<true>(hashes, &mut new[start / 64..]);
+            self.core.visit(true, hashes, &mut new[start / 64..]);
         });
         bitmap::invert(new, keys.len());
         bitmap::count(new)

@@ -59,7 +59,7 @@ impl<C: Native<Memory: DerefMut> + Insert + Send> Filter<C> {
             return self.insert_batch(keys);
         }
         if let StagesMut::Fixed(stage) = self.core.parts_mut().stages
-            && stage.try_insert_in_copies(keys, |copy, keys| {
+            && stage.borrowed_mut().try_insert_in_copies(keys, |copy, keys| {
                 for_each_run(keys, rule, cpu, |_, hashes| copy.insert(hashes, None))
             })
         {
@@ -78,7 +78,9 @@ impl<C: Native<Memory: DerefMut> + Insert + Send> Filter<C> {
                     &hashed
                 });
                 match self.core.parts_mut().stages {
-                    StagesMut::Fixed(stage) => stage.par_insert(workers, hashes, &mut scratch),
+                    StagesMut::Fixed(stage) => {
+                        stage.borrowed_mut().par_insert(workers, hashes, &mut scratch)
+                    }
                     StagesMut::Growing(..) => self.core.insert(hashes, None),
                 }
             }

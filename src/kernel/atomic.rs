@@ -9,21 +9,23 @@ use super::{Cpu, GROUP, Isa};
 use crate::bitmap;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// Tests a key's bits, and sets the clear ones if `SET`. Says whether all were set before.
+/// Tests a key's bits, and sets the clear ones if `set`. Says whether all were set before.
 #[inline(always)]
-fn visit_span<const K: usize, const SET: bool>(
+fn visit_span<const K: usize>(
     scheme: Blocked<K>,
     filter: &[AtomicU32],
+    set: bool,
     offset: u64,
     patterns: [u64; 2],
 ) -> bool {
     let span = &filter[offset as usize / 4..][..span_bytes(K) / 4];
-    let (mut clear, mut count) = ([(0u32, 0); 16], 0);
+    // Gathered first, so that a branch for each bit becomes one loop.
+    let (mut clear, mut count) = ([(0u32, 0); K], 0);
     scheme.for_each_bit(patterns, |word, mask| {
-        clear[count % 16] = (word as u32, mask.to_le());
+        clear[count % K] = (word as u32, mask.to_le());
         count += usize::from(span[word].load(Relaxed) & mask.to_le() == 0);
     });
-    if SET {
+    if set {
         for &(word, mask) in &clear[..count] {
             span[word as usize % span.len()].fetch_or(mask, Relaxed);
         }
@@ -32,29 +34,32 @@ fn visit_span<const K: usize, const SET: bool>(
 }
 
 #[inline]
-pub(crate) fn visit_one<const K: usize, const SET: bool>(
+pub(crate) fn visit_one<const K: usize>(
     scheme: Blocked<K>,
     filter: &[AtomicU32],
+    set: bool,
     hash: u64,
 ) -> bool {
     let (offset, patterns) = scheme.locate(hash);
-    visit_span::<K, SET>(scheme, filter, offset, patterns)
+    visit_span(scheme, filter, set, offset, patterns)
 }
 
 /// Marks in `found` the keys whose bits were all set before.
-pub(crate) fn visit_all<const K: usize, const SET: bool>(
+pub(crate) fn visit_all<const K: usize>(
     cpu: Cpu,
     scheme: Blocked<K>,
     filter: &[AtomicU32],
+    set: bool,
     hashes: &[u64],
     found: &mut [u64],
 ) {
-    struct Words<'a, const K: usize, const SET: bool> {
+    struct Words<'a, const K: usize> {
         scheme: Blocked<K>,
         filter: &'a [AtomicU32],
+        set: bool,
         found: &'a mut [u8],
     }
-    impl<const K: usize, const SET: bool> Visit<Blocked<K>> for Words<'_, K, SET> {
+    impl<const K: usize> Visit<Blocked<K>> for Words<'_, K> {
         #[inline(always)]
         fn address(&self, offset: u64) -> *const u8 {
             self.filter.as_ptr().wrapping_byte_add(offset as usize).cast()
@@ -63,18 +68,15 @@ pub(crate) fn visit_all<const K: usize, const SET: bool>(
         fn visit<I: Isa>(&mut self, _: I, group: usize, spots: &Spots) {
             let mut found = 0;
             for key in 0..GROUP {
-                let patterns = [spots.patterns[0][key], spots.patterns[1][key]];
-                found |= u8::from(visit_span::<K, SET>(
-                    self.scheme,
-                    self.filter,
-                    spots.offsets[key],
-                    patterns,
-                )) << key;
+                let (offset, patterns) =
+                    (spots.offsets[key], [spots.patterns[0][key], spots.patterns[1][key]]);
+                found |= u8::from(visit_span(self.scheme, self.filter, self.set, offset, patterns))
+                    << key;
             }
             self.found[group] = found;
         }
     }
     bitmap::write_bytes(found, hashes.len(), |found| {
-        cpu.run(Batch::new(scheme, hashes, Words::<K, SET> { scheme, filter, found }));
+        cpu.run(Batch::new(scheme, hashes, Words { scheme, filter, set, found }));
     });
 }

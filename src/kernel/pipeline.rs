@@ -63,53 +63,12 @@ impl<'a, S: Scheme, V: Visit<S>> Batch<'a, S, V> {
     }
 
     #[inline(always)]
-    fn sweep<I: Isa, const LINES: usize>(mut self, isa: I) {
-        let (groups, rest) = self.hashes.as_chunks::<GROUP>();
-        let mut ring = [MaybeUninit::<S::Spots>::uninit(); RING];
-
-        // Macros, since a closure would not inherit the back end's target features.
-        macro_rules! place {
-            ($group:expr, $hashes:expr) => {
-                let spots = ring[$group % RING].write(self.scheme.place(isa, $hashes));
-                if LINES > 0 {
-                    for offset in S::offsets(spots) {
-                        // SAFETY: `offset` is a reference. A volatile read keeps it a load, which
-                        // is cheaper than extracting a lane.
-                        let span =
-                            self.visitor.address(unsafe { (&raw const *offset).read_volatile() });
-                        prefetch(span);
-                        if LINES > 1 {
-                            prefetch(span.wrapping_add(S::SPAN_BYTES - 1));
-                        }
-                    }
-                }
-            };
-        }
-        macro_rules! visit {
-            ($group:expr) => {
-                // SAFETY: each group is placed before it is visited, in this same slot.
-                let spots = unsafe { ring[$group % RING].assume_init_ref() };
-                self.visitor.visit(isa, $group, spots);
-            };
-        }
-
-        let lead = groups.len().min(AHEAD);
-        for (group, hashes) in groups[..lead].iter().enumerate() {
-            place!(group, *hashes);
-        }
-        for (group, hashes) in groups[lead..].iter().enumerate() {
-            place!(group + AHEAD, *hashes);
-            visit!(group);
-        }
-        if !rest.is_empty() {
-            let mut padded = [0; GROUP];
-            for (key, hash) in padded.iter_mut().enumerate() {
-                *hash = rest[key.min(rest.len() - 1)];
-            }
-            place!(groups.len(), padded);
-        }
-        for group in groups.len() - lead..self.hashes.len().div_ceil(GROUP) {
-            visit!(group);
+    fn prefetch(&self, spots: &S::Spots, byte_in_span: usize) {
+        for offset in S::offsets(spots) {
+            // SAFETY: `offset` is a reference. A volatile read keeps it a load, which is cheaper
+            // than extracting a lane.
+            let offset = unsafe { (&raw const *offset).read_volatile() };
+            prefetch(self.visitor.address(offset).wrapping_add(byte_in_span));
         }
     }
 }
@@ -118,14 +77,33 @@ impl<S: Scheme, V: Visit<S>> Task for Batch<'_, S, V> {
     type Output = ();
 
     #[inline(always)]
-    fn run<I: Isa>(self, isa: I) {
+    fn run<I: Isa>(mut self, isa: I) {
         const { assert!(S::SPAN_BYTES <= BLOCK_BYTES) };
-        if self.scheme.bytes() < PREFETCH_FROM_BYTES {
-            self.sweep::<I, 0>(isa);
-        } else if self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES) {
-            self.sweep::<I, 1>(isa);
-        } else {
-            self.sweep::<I, 2>(isa);
+        let prefetches = self.scheme.bytes() >= PREFETCH_FROM_BYTES;
+        let straddles = !self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES);
+        let (whole, rest) = self.hashes.as_chunks::<GROUP>();
+        let mut last = [rest.last().copied().unwrap_or(0); GROUP];
+        last.iter_mut().zip(rest).for_each(|(slot, &hash)| *slot = hash);
+
+        let groups = self.hashes.len().div_ceil(GROUP);
+        let lead = groups.min(AHEAD);
+        let mut ring = [MaybeUninit::<S::Spots>::uninit(); RING];
+        for step in 0..groups + lead {
+            if step < groups {
+                let hashes = whole.get(step).unwrap_or(&last);
+                let spots = ring[step % RING].write(self.scheme.place(isa, *hashes));
+                if prefetches {
+                    self.prefetch(spots, 0);
+                    if straddles {
+                        self.prefetch(spots, S::SPAN_BYTES - 1);
+                    }
+                }
+            }
+            if let Some(group) = step.checked_sub(lead) {
+                // SAFETY: this group was placed in this slot, fewer than `RING` steps ago.
+                let spots = unsafe { ring[group % RING].assume_init_ref() };
+                self.visitor.visit(isa, group, spots);
+            }
         }
     }
 }

@@ -116,8 +116,8 @@ impl Request {
             _ if self.layout == Layout::Classic => {
                 round(-log2(rate)).clamp(1.0, Plan::MAX_CLASSIC_K.into()) as u8
             }
-            0.028.. => 4,
-            3.5e-4.. => 8,
+            0.022.. => 4,
+            1.83e-4.. => 8,
             _ => 16,
         };
         let suits = |plan: &Plan| {

@@ -2,13 +2,12 @@
 //! the same bits in any order.
 
 use super::algebra::fold_into;
-use super::{Blocks, CHUNK, Stage};
+use super::{CHUNK, Stage};
 use crate::kernel::blocked::{Blocked, with_scheme};
 use crate::kernel::scattered::{self, Scatter};
 use crate::kernel::{BLOCK_BYTES, Cpu, pipeline};
 use crate::memory::Memory;
 use alloc::vec::Vec;
-use core::ops::DerefMut;
 use rayon::prelude::*;
 
 /// Waking a thread costs about as much as this many keys.
@@ -34,7 +33,7 @@ pub(crate) fn workers(keys: usize) -> usize {
 /// For each worker, its items for each range of the filter. It is kept between rounds.
 pub(crate) type Buckets = Vec<Vec<Vec<u64>>>;
 
-impl<M: Blocks + DerefMut> Stage<M> {
+impl Stage<&mut [u8]> {
     /// Gives each worker a copy, if the filter is so small that sharing it out would cost more.
     pub(crate) fn try_insert_in_copies<K: Sync>(
         &mut self,
@@ -74,7 +73,7 @@ impl<M: Blocks + DerefMut> Stage<M> {
                 }
             };
             for hashes in hashes.chunks(workers * ROUND_PER_WORKER / classic.k()) {
-                share_out(&mut self.memory, hashes, buckets, sort, scattered::set_within);
+                share_out(self.memory, hashes, buckets, sort, scattered::set_within);
             }
             return;
         }
