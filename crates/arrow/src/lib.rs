@@ -33,12 +33,15 @@
 //!
 //! # Features
 //! - `rayon` (default): the `par_` calls.
+//! - `parquet`: the `parquet` module, which prunes row groups by a file's own filters.
 
 mod insert;
 mod join;
 mod keys;
 #[cfg(feature = "rayon")]
 mod parallel;
+#[cfg(feature = "parquet")]
+pub mod parquet;
 mod probe;
 
 pub use insert::{collect, insert, insert_new};
@@ -47,6 +50,10 @@ pub use keys::{check_key_type, hash, tuple};
 #[cfg(feature = "rayon")]
 pub use parallel::{par_contains, par_insert};
 pub use probe::{contains, refine_selection, select};
+
+#[cfg(all(doctest, feature = "parquet"))]
+#[doc = include_str!("../../../docs/query-engines.md")]
+struct Manual;
 
 /// The result of a call on a column.
 pub type Result<T, E = arrow_schema::ArrowError> = std::result::Result<T, E>;

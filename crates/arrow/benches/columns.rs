@@ -1,0 +1,212 @@
+//! Times the column kernels beside the core's slice call and the `parquet` crate's `Sbbf`, and
+//! prints CSV. An argument keeps only the columns whose names contain it.
+
+mod common;
+#[path = "../../../benches/common/timing.rs"]
+mod timing;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, Int64Type};
+use arrow_array::*;
+use arrow_buffer::{BooleanBuffer, NullBuffer};
+use arrow_schema::DataType;
+use bloomline::BloomFilter;
+use common::{BATCH_ROWS, RATE, sbbf_hash, scramble};
+use parquet::bloom_filter::Sbbf;
+use std::hint::black_box;
+use std::sync::Arc;
+
+const ROWS: usize = 128 * BATCH_ROWS;
+
+/// `Sbbf` takes only powers of two, so the keys are counted to bring those to a rate of 1%.
+const SBBF_BYTES: [usize; 3] = [16 << 10, 512 << 10, 32 << 20];
+const SBBF_BITS_PER_KEY: f64 = 10.5;
+
+type MakeColumn = fn(&[u64]) -> ArrayRef;
+
+const COLUMNS: &[(&str, MakeColumn)] = &[
+    ("int64", |ids| Arc::new(int64(ids))),
+    ("int64 with nulls", |ids| {
+        let nulls = NullBuffer::from_iter(ids.iter().map(|&id| !scramble(!id).is_multiple_of(10)));
+        Arc::new(Int64Array::new(int64(ids).into_parts().1, Some(nulls)))
+    }),
+    ("int32", |ids| Arc::new(int32(ids))),
+    ("utf8 of 18 bytes", |ids| Arc::new(StringArray::from_iter_values(ids.iter().map(name)))),
+    ("utf8 of 7 to 36 bytes", |ids| Arc::new(StringArray::from_iter_values(ids.iter().map(text)))),
+    ("view of 18 bytes", |ids| Arc::new(StringViewArray::from_iter_values(ids.iter().map(name)))),
+    ("view of 7 to 36 bytes", |ids| {
+        Arc::new(StringViewArray::from_iter_values(ids.iter().map(text)))
+    }),
+    ("timestamp", |ids| {
+        let micros = ids.iter().map(|&id| (scramble(id) >> 13) as i64);
+        Arc::new(TimestampMicrosecondArray::from_iter_values(micros))
+    }),
+    ("float64", |ids| {
+        Arc::new(Float64Array::from_iter_values(ids.iter().map(|&id| id as f64 / 100.0)))
+    }),
+    ("decimal128", |ids| {
+        let cents = Decimal128Array::from_iter_values(ids.iter().map(|&id| id.into()));
+        Arc::new(cents.with_precision_and_scale(15, 2).unwrap())
+    }),
+];
+
+fn int64(ids: &[u64]) -> Int64Array {
+    ids.iter().map(|&id| scramble(id) as i64).collect()
+}
+
+fn int32(ids: &[u64]) -> Int32Array {
+    ids.iter().map(|&id| id as i32).collect()
+}
+
+fn name(id: &u64) -> String {
+    format!("Customer#{id:09}")
+}
+
+fn text(id: &u64) -> String {
+    format!("{id:07}{}", &"abcdefghijklmnopqrstuvwxyz012"[..scramble(*id) as usize % 30])
+}
+
+/// Runs `$work` with `$value` as a function from a row to its bytes, compiled for the column's type.
+macro_rules! with_bytes {
+    ($column:expr, |$value:ident| $work:expr) => {{
+        let (column, data) = ($column, $column.to_data());
+        macro_rules! fixed {
+            ($width:literal) => {{
+                let values = data.buffers()[0].as_chunks::<$width>().0;
+                let $value = |row: usize| &values[row][..];
+                $work
+            }};
+        }
+        match (column.data_type(), column.data_type().primitive_width()) {
+            (_, Some(4)) => fixed!(4),
+            (_, Some(8)) => fixed!(8),
+            (_, Some(16)) => fixed!(16),
+            (DataType::Utf8, _) => {
+                let column = column.as_string::<i32>();
+                let $value = |row: usize| column.value(row).as_bytes();
+                $work
+            }
+            _ => {
+                let column = column.as_string_view();
+                let $value = |row: usize| column.value(row).as_bytes();
+                $work
+            }
+        }
+    }};
+}
+
+fn sbbf_insert(sbbf: &mut Sbbf, column: &ArrayRef) {
+    with_bytes!(column, |value| match column.nulls() {
+        None => (0..column.len()).for_each(|row| sbbf.insert(value(row))),
+        Some(nulls) => nulls.valid_indices().for_each(|row| sbbf.insert(value(row))),
+    });
+}
+
+fn sbbf_check(sbbf: &Sbbf, column: &ArrayRef) -> BooleanArray {
+    let found = with_bytes!(column, |value| {
+        BooleanBuffer::collect_bool(column.len(), |row| sbbf.check(value(row)))
+    });
+    BooleanArray::new(found, column.nulls().cloned())
+}
+
+fn sbbf_check_hashes(sbbf: &Sbbf, column: &ArrayRef) -> BooleanArray {
+    let hashes: Vec<u64> =
+        with_bytes!(column, |value| (0..column.len()).map(|row| sbbf_hash(value(row))).collect());
+    BooleanArray::new(sbbf.check_hashes(&hashes), column.nulls().cloned())
+}
+
+/// The core's call on the column's buffer, for the types that are slices of keys.
+fn slice_call(filter: &BloomFilter, column: &ArrayRef, bitmap: &mut [u64]) -> Option<usize> {
+    if let Some(column) = column.as_primitive_opt::<Int64Type>() {
+        return Some(filter.contains_batch_into(column.values(), bitmap));
+    }
+    Some(filter.contains_batch_into(column.as_primitive_opt::<Int32Type>()?.values(), bitmap))
+}
+
+/// Checks that every inserted key is found, and returns the share of the others that are.
+fn measured_rate(
+    ids: &[u64],
+    present: u64,
+    batches: &[ArrayRef],
+    probe: impl Fn(&ArrayRef) -> BooleanArray,
+) -> f64 {
+    let answers = batches.iter().flat_map(|batch| probe(batch).iter().collect::<Vec<_>>());
+    let (mut absent, mut found) = (0, 0);
+    for (&id, answer) in ids.iter().zip(answers) {
+        if id < present {
+            assert_ne!(answer, Some(false));
+        } else if let Some(answer) = answer {
+            (absent, found) = (absent + 1, found + u32::from(answer));
+        }
+    }
+    f64::from(found) / f64::from(absent)
+}
+
+fn compare(name: &str, make: MakeColumn, mut ours: BloomFilter, mut sbbf: Sbbf, present: u64) {
+    let keys = make(&Vec::from_iter(0..present));
+    bloomline_arrow::insert(&mut ours, &keys).unwrap();
+    sbbf_insert(&mut sbbf, &keys);
+
+    // Half of the rows are present.
+    let id = |row| match scramble(row) {
+        coin if coin % 2 == 0 => coin / 2 % present,
+        _ => present + row,
+    };
+    let ids: Vec<u64> = (0..ROWS as u64).map(id).collect();
+    let batches: Vec<ArrayRef> = ids.chunks(BATCH_ROWS).map(make).collect();
+    let contains = |batch: &ArrayRef| bloomline_arrow::contains(&ours, batch).unwrap();
+    let our_rate = measured_rate(&ids, present, &batches, contains);
+    let sbbf_rate = measured_rate(&ids, present, &batches, |batch| sbbf_check_hashes(&sbbf, batch));
+
+    let mut bitmap = [0; BATCH_ROWS / 64];
+    let has_slice_call = slice_call(&ours, &batches[0], &mut bitmap).is_some();
+    let (mut our_copy, mut sbbf_copy) = (ours.clone(), sbbf.clone());
+    let mut calls: [&mut dyn FnMut(&ArrayRef); 6] = [
+        &mut |batch| _ = black_box(contains(batch)),
+        &mut |batch| _ = black_box(sbbf_check(&sbbf, batch)),
+        &mut |batch| _ = black_box(sbbf_check_hashes(&sbbf, batch)),
+        &mut |batch| bloomline_arrow::insert(&mut our_copy, batch).unwrap(),
+        &mut |batch| sbbf_insert(&mut sbbf_copy, batch),
+        &mut |batch| _ = black_box(slice_call(&ours, batch, &mut bitmap)),
+    ];
+    let nanos = timing::medians_in_turn(5 + usize::from(has_slice_call), 5, |call| {
+        timing::nanos_per_item(ROWS, || batches.iter().for_each(&mut calls[call]))
+    });
+    println!(
+        "{name},{},{},{our_rate:.4},{},{sbbf_rate:.4},{:.2},{},{:.2},{:.2},{:.2},{:.2},{:.2},{:.2}",
+        ours.capacity(),
+        ours.size_in_bytes(),
+        sbbf.num_blocks() * 32,
+        nanos[0],
+        nanos.get(5).map_or(String::new(), |nanos| format!("{nanos:.2}")),
+        nanos[1],
+        nanos[2],
+        nanos[1].min(nanos[2]) / nanos[0],
+        nanos[3],
+        nanos[4],
+        nanos[4] / nanos[3],
+    );
+}
+
+fn main() {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    println!(
+        "column,keys,bytes,rate,sbbf_bytes,sbbf_rate,probe_ns,slice_probe_ns,sbbf_check_ns,\
+         sbbf_check_hashes_ns,probe_speedup,insert_ns,sbbf_insert_ns,insert_speedup"
+    );
+    for bytes in SBBF_BYTES {
+        let keys = (bytes as f64 * 8.0 / SBBF_BITS_PER_KEY) as usize;
+        let mut ours = BloomFilter::new(keys, RATE).unwrap();
+        let mut sbbf = Sbbf::new_with_num_of_bytes(bytes);
+        // Keys that are never probed only fill the filters, so they need not be of the column's type.
+        let present = keys.min(ROWS / 2) as u64;
+        let filler = || (present..keys as u64).map(|id| scramble(id + (1 << 40)));
+        ours.extend(filler());
+        filler().for_each(|hash| sbbf.insert_hash(hash));
+        for &(name, make) in COLUMNS {
+            if wanted.as_ref().is_none_or(|wanted| name.contains(wanted)) {
+                compare(name, make, ours.clone(), sbbf.clone(), present);
+            }
+        }
+    }
+}
