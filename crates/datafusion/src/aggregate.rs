@@ -1,0 +1,162 @@
+//! `bloom_agg(key [, rate])`.
+
+use crate::{check_key_type, in_function};
+use bloomline::{BloomFilter, BloomView, Collector};
+use datafusion_common::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array};
+use datafusion_common::arrow::datatypes::{DataType, Field, FieldRef, UInt64Type};
+use datafusion_common::utils::SingleRowListArrayBuilder;
+use datafusion_common::{Result, ScalarValue, plan_err};
+use datafusion_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion_expr::utils::{AggregateOrderSensitivity, format_state_name};
+use datafusion_expr::{
+    Accumulator, AggregateUDFImpl, ColumnarValue, DistinctHandling, Signature, Volatility,
+};
+use std::sync::Arc;
+
+const NAME: &str = "bloom_agg";
+
+const DEFAULT_MAX_BYTES: u64 = 256 << 20;
+
+/// A filter takes up to two thirds of the cap, and a `BinaryView` value holds under 2 GiB.
+const LARGEST_MAX_BYTES: u64 = 2 << 30;
+
+/// `bloom_agg(key [, rate])`: a filter that is sized for the group's distinct keys, as a
+/// `BinaryView` in the stored format. Null keys are skipped, and no keys make an empty filter.
+///
+/// ```
+/// use bloomline_datafusion::BloomAgg;
+///
+/// let context = datafusion::prelude::SessionContext::new();
+/// context.register_udaf(BloomAgg::with_max_bytes(32 << 20)?.into());
+/// # Ok::<(), datafusion::error::DataFusionError>(())
+/// ```
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct BloomAgg {
+    signature: Signature,
+    max_bytes: u64,
+}
+
+impl Default for BloomAgg {
+    fn default() -> Self {
+        let signature = Signature::user_defined(Volatility::Immutable);
+        Self { signature, max_bytes: DEFAULT_MAX_BYTES }
+    }
+}
+
+impl BloomAgg {
+    /// Caps the state of each group in each partition. The default is 256 MiB. Keys that outgrow
+    /// the cap raise the filter's rate, and none is lost.
+    ///
+    /// # Errors
+    /// If the cap is too small for any filter, or above 2 GiB.
+    pub fn with_max_bytes(max_bytes: u64) -> Result<Self> {
+        if max_bytes > LARGEST_MAX_BYTES {
+            return plan_err!(
+                "{NAME}: the memory cap is {max_bytes} bytes, but must be at most {LARGEST_MAX_BYTES}"
+            );
+        }
+        BloomFilter::builder().max_bytes(max_bytes).collector().map_err(in_function(NAME))?;
+        Ok(Self { max_bytes, ..Self::default() })
+    }
+}
+
+impl AggregateUDFImpl for BloomAgg {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    fn coerce_types(&self, arguments: &[DataType]) -> Result<Vec<DataType>> {
+        let coerced = match arguments {
+            [key] => vec![key.clone()],
+            [key, rate] if rate.is_numeric() || rate.is_null() => {
+                vec![key.clone(), DataType::Float64]
+            }
+            [_, rate] => return plan_err!("{NAME}: the rate must be a number, but is {rate}"),
+            _ => return plan_err!("{NAME} takes a key and an optional rate"),
+        };
+        check_key_type(NAME, &coerced[0])?;
+        Ok(coerced)
+    }
+
+    /// A join repeats a view without copying the filter behind it.
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(DataType::BinaryView)
+    }
+
+    fn state_fields(&self, arguments: StateFieldsArgs) -> Result<Vec<FieldRef>> {
+        let field = |part, data_type| {
+            Arc::new(Field::new(format_state_name(arguments.name, part), data_type, true))
+        };
+        Ok(vec![
+            field("hashes", DataType::new_large_list(DataType::UInt64, true)),
+            field("filter", DataType::LargeBinary),
+        ])
+    }
+
+    fn accumulator(&self, arguments: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+        let mut builder = BloomFilter::builder().max_bytes(self.max_bytes);
+        if let Some(rate) = arguments.exprs.get(1) {
+            let no_rows = RecordBatch::new_empty(Arc::new(arguments.schema.clone()));
+            let ColumnarValue::Scalar(ScalarValue::Float64(Some(rate))) =
+                rate.evaluate(&no_rows)?
+            else {
+                return plan_err!("{NAME}: the rate must be a constant that is not null");
+            };
+            builder = builder.rate(rate);
+        }
+        Ok(Box::new(Group(builder.collector().map_err(in_function(NAME))?)))
+    }
+
+    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
+        AggregateOrderSensitivity::Insensitive
+    }
+
+    fn distinct_handling(&self) -> DistinctHandling {
+        DistinctHandling::Insensitive
+    }
+}
+
+#[derive(Debug)]
+struct Group(Collector);
+
+impl Accumulator for Group {
+    fn update_batch(&mut self, arguments: &[ArrayRef]) -> Result<()> {
+        Ok(bloomline_arrow::collect(&mut self.0, &arguments[0])?)
+    }
+
+    fn state(&mut self) -> Result<Vec<ScalarValue>> {
+        let (hashes, filter) = self.0.state();
+        let hashes = UInt64Array::from_iter_values(hashes.iter().map(|hash| hash.to_raw()));
+        Ok(vec![
+            SingleRowListArrayBuilder::new(Arc::new(hashes)).build_large_list_scalar(),
+            ScalarValue::LargeBinary(filter.map(BloomFilter::to_bytes)),
+        ])
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
+        let mut filters = states[1].as_binary::<i64>().iter().flatten();
+        let mut hashes = states[0].as_list::<i64>().iter().flatten();
+        filters
+            .try_for_each(|bytes| self.0.insert_filter(&BloomView::from_bytes(bytes)?))
+            .and_then(|()| {
+                hashes.try_for_each(|run| {
+                    self.0.insert_batch(run.as_primitive::<UInt64Type>().values())
+                })
+            })
+            .map_err(in_function(NAME))
+    }
+
+    fn evaluate(&mut self) -> Result<ScalarValue> {
+        // A window goes on adding keys after each result.
+        let collected = self.0.clone().finish().map_err(in_function(NAME))?;
+        Ok(ScalarValue::BinaryView(Some(collected.filter.to_bytes())))
+    }
+
+    fn size(&self) -> usize {
+        size_of_val(self) + self.0.size_in_bytes()
+    }
+}

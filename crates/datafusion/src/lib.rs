@@ -1,0 +1,55 @@
+//! Bloom filters in DataFusion SQL. One call to [`register`] adds both functions.
+//!
+//! | function | result |
+//! |---|---|
+//! | `bloom_agg(key [, rate])` | a filter of the group's keys, in bloomline's stored format |
+//! | `bloom_contains(filter, key)` | whether the filter may hold the key; `false` is certain |
+//!
+//! ```
+//! # #[tokio::main]
+//! # async fn main() -> datafusion::error::Result<()> {
+//! let mut context = datafusion::prelude::SessionContext::new();
+//! bloomline_datafusion::register(&mut context)?;
+//!
+//! let sql = "SELECT value FROM range(1000)
+//!            WHERE bloom_contains((SELECT bloom_agg(value, 1e-9) FROM range(10)), value)";
+//! assert_eq!(context.sql(sql).await?.count().await?, 10);
+//! # Ok(())
+//! # }
+//! ```
+
+mod aggregate;
+mod cache;
+mod contains;
+
+pub use aggregate::BloomAgg;
+pub use contains::BloomContains;
+
+use datafusion_common::arrow::datatypes::DataType;
+use datafusion_common::{DataFusionError, Result, plan_datafusion_err};
+use datafusion_expr::registry::FunctionRegistry;
+use std::sync::Arc;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/datafusion.md")]
+struct Manual;
+
+/// Adds `bloom_agg` and `bloom_contains` to a `SessionContext`, or to any other registry.
+///
+/// # Errors
+/// If the registry takes no new functions.
+pub fn register(registry: &mut dyn FunctionRegistry) -> Result<()> {
+    registry.register_udaf(Arc::new(BloomAgg::default().into()))?;
+    registry.register_udf(Arc::new(BloomContains::default().into()))?;
+    Ok(())
+}
+
+fn check_key_type(function: &str, key: &DataType) -> Result<()> {
+    bloomline_arrow::check_key_type(key)
+        .map_err(|error| plan_datafusion_err!("{function}: {error}"))
+}
+
+/// Wraps the core's error, and names the function that met it.
+fn in_function(function: &'static str) -> impl Fn(bloomline::Error) -> DataFusionError {
+    move |error| DataFusionError::External(Box::new(error)).context(function)
+}
