@@ -149,17 +149,30 @@ fn asked_rule(args: &KeyInput, key_type: Option<KeyType>) -> TextRule {
 
 #[inline]
 pub fn parse_int32(text: &[u8]) -> Result<i32, String> {
-    atoi_simd::parse::<_, true, true>(text.trim_ascii())
-        .map_err(|_| unreadable(text, "an int32: a whole number from -2^31 to 2^31 - 1"))
+    parse_integer(text)
+        .ok_or_else(|| unreadable(text, "an int32: a whole number from -2^31 to 2^31 - 1"))
 }
 
 /// An unsigned value keeps its bits, as it does in the library and in Parquet.
 #[inline]
 pub fn parse_int64(text: &[u8]) -> Result<i64, String> {
-    let digits = text.trim_ascii();
-    atoi_simd::parse::<i64, true, true>(digits)
-        .or_else(|_| atoi_simd::parse::<u64, true, true>(digits).map(u64::cast_signed))
-        .map_err(|_| unreadable(text, "an int64: a whole number from -2^63 to 2^64 - 1"))
+    parse_integer(text)
+        .or_else(|| parse_integer(text).map(u64::cast_signed))
+        .ok_or_else(|| unreadable(text, "an int64: a whole number from -2^63 to 2^64 - 1"))
+}
+
+/// It may end in `.0` or `.00`, as pandas and spreadsheets write it. `1.000` could be a thousand.
+#[inline]
+fn parse_integer<T: atoi_simd::Parse>(text: &[u8]) -> Option<T> {
+    let text = match text.trim_ascii() {
+        text @ [b'+', b'0'..=b'9', ..] => &text[1..],
+        text => text,
+    };
+    let (value, len) = atoi_simd::parse_prefix::<T, true, false>(text).ok()?;
+    match &text[len..] {
+        b"" | b".0" | b".00" => Some(value),
+        _ => None,
+    }
 }
 
 #[inline]
@@ -216,4 +229,22 @@ fn decimal_hash(text: &str) -> Option<KeyHash> {
     }
     let scale = fraction.len() as i64 - i64::from(exponent.parse::<i32>().ok()?);
     Some(KeyHash::of(&BigDecimal::new(text.starts_with('-'), &magnitude, scale)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn integers_parse_as_the_standard_library_parses_them() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..20_000 {
+            let sign = ["", "-", "+"][random.usize(..3)];
+            let (magnitude, width) = (random.u64(..) >> random.u32(..64), random.usize(..40));
+            let text = format!("{sign}{magnitude:0width$}");
+            assert_eq!(parse_int32(text.as_bytes()).ok(), text.parse().ok(), "{text}");
+            let expected = text.parse().ok().or(text.parse().ok().map(u64::cast_signed));
+            assert_eq!(parse_int64(text.as_bytes()).ok(), expected, "{text}");
+        }
+    }
 }

@@ -6,6 +6,7 @@ use crate::destination::{Destination, Fullness};
 use crate::foreign::{ForeignFilter, Format};
 use crate::input::{Flow, Input};
 use crate::keys::Scheme;
+use crate::report;
 use anyhow::{Context, Result, bail};
 use bloomline::generic::Owned;
 use bloomline::{AnyFilter, Builder, Filter};
@@ -78,6 +79,9 @@ fn build_native(
         }
         _ => fill(builder.capacity(input.count()?), &input)?,
     };
+    if args.size.capacity.is_none() && filter.capacity() == 0 {
+        report::note("the input has no keys, so the filter is empty");
+    }
     filter.set_metadata(&scheme.to_metadata())?;
     Ok(filter)
 }

@@ -21,6 +21,7 @@ const MAX_TITLE_ROWS: usize = 20;
 pub struct Column {
     pub header: Vec<u8>,
     pub delimiter: u8,
+    is_padded: bool,
     index: usize,
     width: usize,
 }
@@ -51,8 +52,14 @@ impl Column {
                     let rest = &text[lines::offset(text, row) + row.len()..];
                     *line = start + lines::before(text, rest);
                     blocks.unread(rest);
-                    let header = row.to_vec();
-                    return Ok(Some(Self { header, delimiter, index, width: names.len() }));
+                    let (header, is_padded) = (row.to_vec(), is_padded(row, delimiter));
+                    return Ok(Some(Self {
+                        header,
+                        delimiter,
+                        is_padded,
+                        index,
+                        width: names.len(),
+                    }));
                 }
                 if !is_title {
                     return Err(missing(name, &names));
@@ -74,7 +81,7 @@ impl Column {
     /// This column's value in a row.
     pub fn select<'a>(&self, row: &'a [u8], arena: &'a Bump) -> Result<&'a [u8], String> {
         let (mut value, mut count) = (None, 0);
-        for field in fields(row, self.delimiter) {
+        for field in fields(row, self.delimiter, self.is_padded) {
             let field = field?;
             if count == self.index {
                 value = Some(field);
@@ -111,7 +118,7 @@ pub fn is_blank(row: &[u8], delimiters: &[u8]) -> bool {
 fn read_header(row: &[u8], delimiters: &[u8], name: &str) -> Result<(u8, Vec<String>)> {
     let names = |delimiter| -> Result<Vec<String>, String> {
         let name = |field| String::from_utf8_lossy(&unquote(field)).into_owned();
-        fields(row, delimiter).map(|field| field.map(name)).collect()
+        fields(row, delimiter, is_padded(row, delimiter)).map(|field| field.map(name)).collect()
     };
     // Of equals, the last is taken.
     let readings = delimiters.iter().rev().map(|&delimiter| Ok((delimiter, names(delimiter)?)));
@@ -120,6 +127,11 @@ fn read_header(row: &[u8], delimiters: &[u8], name: &str) -> Result<(u8, Vec<Str
         Some((names.iter().any(|found| is_like(found, name)), names.len()))
     });
     best.expect("there is a delimiter").map_err(anyhow::Error::msg)
+}
+
+/// Under a header typed as `id, name`, the space after a delimiter is no part of a value.
+fn is_padded(header: &[u8], delimiter: u8) -> bool {
+    header.split(|&byte| byte == delimiter).skip(1).all(|name| name.starts_with(b" "))
 }
 
 fn is_like(found: &str, name: &str) -> bool {
@@ -179,7 +191,11 @@ fn quoted_len(text: &[u8]) -> Option<usize> {
 }
 
 /// A row's fields, still quoted.
-fn fields(row: &[u8], delimiter: u8) -> impl Iterator<Item = Result<&[u8], String>> {
+fn fields(
+    row: &[u8],
+    delimiter: u8,
+    is_padded: bool,
+) -> impl Iterator<Item = Result<&[u8], String>> {
     let mut rest = Some(row);
     std::iter::from_fn(move || {
         let text = rest.take()?;
@@ -192,6 +208,9 @@ fn fields(row: &[u8], delimiter: u8) -> impl Iterator<Item = Result<&[u8], Strin
             return Some(Err(unclosed(text)));
         };
         rest = text.get(len + 1..);
+        while is_padded && let Some([b' ', unpadded @ ..]) = rest {
+            rest = Some(unpadded);
+        }
         Some(Ok(&text[..len]))
     })
 }

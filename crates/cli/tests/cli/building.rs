@@ -56,6 +56,12 @@ fn repeats_take_no_room() {
 }
 
 #[test]
+fn an_empty_input_is_remarked_on() {
+    let outcome = Folder::new().pipe("\n", "build -o f");
+    assert!(outcome.status == 0 && outcome.stderr.contains("no keys"));
+}
+
+#[test]
 fn size_options_reach_the_filter() {
     let folder = Folder::new();
     folder.write("keys", lines(0..1000));
@@ -82,7 +88,7 @@ fn nonsense_parameters_are_errors() {
     folder.run("build -o f --capacity 500M --rate 1e-12").fails("the lowest rate possible");
     folder.run("build -o f --bits-per-key 0").fails("must be above 0");
     assert_eq!(folder.names(), [""; 0]);
-    for options in ["--rate 0.6", "--rate 0.99", "--capacity 0"] {
+    for options in ["-n 9 --rate 0.6", "-n 9 --rate 0.99", "--capacity 0"] {
         folder.run(&format!("build -o f --force {options}")).ok();
         assert_eq!(folder.run("query f --key a").exits(1), "");
     }

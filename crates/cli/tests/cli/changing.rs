@@ -147,6 +147,6 @@ fn shrink_keeps_every_key_and_the_scheme() {
     }
     let again = folder.run("shrink f");
     assert!(again.status == 0 && again.stderr.contains("no smaller size"));
-    folder.run("build -o growing --grow").ok();
+    folder.run("build -o growing --grow -k a").ok();
     folder.run("shrink growing").fails("growing: a growing filter cannot be folded");
 }

@@ -99,8 +99,8 @@ fn the_stored_scheme_applies_untold() {
     let folder = Folder::new();
     for (options, key, probes) in [
         ("-i --trim", "Alice", " ALICE\t\nalice\n"),
-        ("-t int32", "-7", "-007\n -7 \n"),
-        ("-t int64", "18446744073709551615", "+18446744073709551615\n"),
+        ("-t int32", "-7", "-007\n -7 \n-7.00\n"),
+        ("-t int64", "18446744073709551615", "018446744073709551615\n"),
         ("-t hex -i", "4A0b", "4a0B\n0x4a0b\n"),
         ("-t hex", "123e4567-e89b-12d3-a456-426614174000", "123E4567E89B12D3A456426614174000\n"),
     ] {

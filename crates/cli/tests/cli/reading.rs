@@ -86,6 +86,10 @@ fn a_bad_value_is_named_with_its_file_and_line() {
     let folder = Folder::new();
     for (key_type, value, expected) in [
         ("int32", "2147483648", "an int32"),
+        ("int32", "99999999999999999999999999", "an int32"),
+        ("int32", ".0", "an int32"),
+        ("int32", "+-1", "an int32"),
+        ("int64", "1.000", "an int64"),
         ("int32", "-", "an int32"),
         ("int64", "18446744073709551616", "an int64"),
         ("int64", "-9223372036854775809", "an int64"),

@@ -42,6 +42,7 @@ fn spreadsheet_habits_change_nothing() {
         "name\n\"5\"\" disk\"\nbob\n",
         "sep=;\nid; Name \n1;5\" disk\n;\n2;bob\n",
         "Stock list,,\n,,\nid,name,\n1,5\" disk,\n2,bob,,\n",
+        "\"id\", \"name\"\n1, 5\" disk\n2,  \"bob\"\n",
         "name|id\n5\" disk\nbob|2\n",
         "Name,name\nx,5\" disk\ny,bob\n",
     ] {
