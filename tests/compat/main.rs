@@ -1,0 +1,9 @@
+//! The Parquet, Guava, Spark and BIP37 filters.
+
+mod bip37;
+mod golden;
+mod laws;
+mod parquet;
+mod peers;
+mod stored;
+mod support;
