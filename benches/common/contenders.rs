@@ -184,6 +184,8 @@ peer!(Fastbloom, |filter, key| bytes: filter.num_bits() / 8, insert: filter.inse
 peer!(sbbf_rs_safe::Filter, |filter, key| bytes: filter.as_bytes().len(), insert: filter.insert_hash(key.peer_hash()), probe: filter.contains_hash(key.peer_hash()));
 peer!(Parquet, |filter, key| bytes: filter.1, insert: key.parquet_insert(&mut filter.0), probe: key.parquet_check(&filter.0));
 
+const AHEAD: usize = 64;
+
 /// Reads one byte of a cache line for each key, prefetching ahead: the limit that memory sets.
 pub struct BareRead {
     /// Held for its memory, which is on huge pages as a real filter's is.
@@ -197,7 +199,7 @@ impl BareRead {
         // Untouched pages would all be one page of zeros.
         filter.clear();
         let lines = filter.size_in_bytes() as u128 / 64;
-        let offsets = (0..reads as u64)
+        let offsets = (0..(reads + AHEAD) as u64)
             .map(|index| ((u128::from(u64::nth(index)) * lines) >> 64) as usize * 64)
             .collect();
         Self { filter, offsets }
@@ -206,7 +208,7 @@ impl BareRead {
     #[allow(unsafe_code)]
     pub fn run(&self) -> u64 {
         let blocks = self.filter.blocks();
-        let ahead = self.offsets[64..].iter().chain(&self.offsets[..64]);
+        let ahead = &self.offsets[AHEAD..];
         let read = |(&offset, &_ahead): (&usize, &usize)| {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: a prefetch never faults.

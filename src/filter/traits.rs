@@ -45,7 +45,7 @@ pub trait KeyFor<H: Hasher> {
 }
 
 impl<K: Key + ?Sized> KeyFor<TextRule> for K {
-    #[inline]
+    #[inline(always)]
     fn hash_with(&self, rule: TextRule) -> u64 {
         self.key_hash(rule).to_raw()
     }
@@ -63,15 +63,20 @@ impl<K: Key + ?Sized> KeyFor<TextRule> for K {
     where
         Self: Sized,
     {
+        let len = |key: &K| key.byte_len().unwrap_or(0);
         cpu.vectorize(
             #[inline(always)]
-            || {
-                hash_by_length(
+            || match keys.first().and_then(K::byte_len) {
+                Some(_) => hash_by_length(
                     keys,
                     hashes,
-                    |key| key.byte_len().unwrap_or(0),
+                    len,
+                    #[inline(always)]
                     |key| key.hash_with(rule),
-                )
+                ),
+                None => {
+                    hashes.iter_mut().zip(keys).for_each(|(slot, key)| *slot = key.hash_with(rule))
+                }
             },
         );
     }

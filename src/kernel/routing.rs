@@ -1,48 +1,70 @@
-//! Finding which part of a blocked filter each hash belongs to, so that threads can share it out.
+//! Finding which part of a filter each hash or bit belongs to, so that threads can share it out.
 
 use super::blocked::Blocked;
 use super::mixer::{Lanes, mix, scale_by_halves};
 use super::{Cpu, GROUP, Isa, Task};
 use core::ops::Range;
 
-impl<const K: usize> Blocked<K> {
-    /// Copies the hashes whose block is in `blocks` to `kept`, which is no shorter, and counts them.
-    pub fn keep_within(
-        self,
-        cpu: Cpu,
-        blocks: Range<u64>,
-        hashes: &[u64],
-        kept: &mut [u64],
-    ) -> usize {
-        struct Keep<'a, const K: usize>(Blocked<K>, Range<u64>, &'a [u64], &'a mut [u64]);
-        impl<const K: usize> Task for Keep<'_, K> {
-            type Output = usize;
+/// Gives an item its place in the filter, which is below 2^63.
+pub(crate) trait Route: Copy {
+    fn place<V: Lanes>(self, item: V) -> V;
+}
 
-            #[inline(always)]
-            fn run<I: Isa>(self, isa: I) -> usize {
-                let Self(scheme, blocks, hashes, kept) = self;
-                let (groups, rest) = hashes.as_chunks::<GROUP>();
-                let mut count = 0;
-                for &group in groups {
-                    let block = scheme.block(isa.lanes(group));
-                    let [from_start, from_end] =
-                        [blocks.start.wrapping_neg(), blocks.end.wrapping_neg()];
-                    // Inside the range, only the distance from its end is negative.
-                    let inside =
-                        block.add(block.splat(from_start)).xor(block.add(block.splat(from_end)));
-                    let room = kept[count..].first_chunk_mut().expect("no more are kept than seen");
-                    count += isa.compress(group, inside.into(), room);
-                }
-                for &hash in rest.iter().filter(|&&hash| blocks.contains(&scheme.block(hash))) {
-                    kept[count] = hash;
-                    count += 1;
-                }
-                count
-            }
-        }
-        cpu.run(Keep(self, blocks, hashes, kept))
+/// For items that are their own places.
+#[derive(Clone, Copy)]
+pub(crate) struct AsIs;
+
+impl Route for AsIs {
+    #[inline(always)]
+    fn place<V: Lanes>(self, item: V) -> V {
+        item
     }
+}
 
+/// A hash's place is its block.
+impl<const K: usize> Route for Blocked<K> {
+    #[inline(always)]
+    fn place<V: Lanes>(self, hash: V) -> V {
+        mix(hash, self.salt).scale(self.blocks)
+    }
+}
+
+/// Copies the items whose place is in `range` to `kept`, which is no shorter, and counts them.
+pub(crate) fn keep_within(
+    cpu: Cpu,
+    route: impl Route,
+    range: Range<u64>,
+    items: &[u64],
+    kept: &mut [u64],
+) -> usize {
+    struct Keep<'a, R>(R, Range<u64>, &'a [u64], &'a mut [u64]);
+    impl<R: Route> Task for Keep<'_, R> {
+        type Output = usize;
+
+        #[inline(always)]
+        fn run<I: Isa>(self, isa: I) -> usize {
+            let Self(route, range, items, kept) = self;
+            let (groups, rest) = items.as_chunks::<GROUP>();
+            let mut count = 0;
+            for &group in groups {
+                let place = route.place(isa.lanes(group));
+                let from_start = place.add(place.splat(range.start.wrapping_neg()));
+                let from_end = place.add(place.splat(range.end.wrapping_neg()));
+                let room = kept[count..].first_chunk_mut().expect("no more are kept than seen");
+                // Inside the range, only the distance from its end is negative.
+                count += isa.compress(group, from_start.xor(from_end).into(), room);
+            }
+            for &item in rest.iter().filter(|&&item| range.contains(&route.place(item))) {
+                kept[count] = item;
+                count += 1;
+            }
+            count
+        }
+    }
+    cpu.run(Keep(route, range, items, kept))
+}
+
+impl<const K: usize> Blocked<K> {
     /// Writes each hash's block.
     pub fn list_blocks(self, cpu: Cpu, hashes: &[u64], blocks: &mut [u64]) {
         cpu.vectorize(
@@ -53,10 +75,5 @@ impl<const K: usize> Blocked<K> {
                 }
             },
         );
-    }
-
-    #[inline(always)]
-    fn block<V: Lanes>(self, hash: V) -> V {
-        mix(hash, self.salt).scale(self.blocks)
     }
 }

@@ -1,6 +1,6 @@
 //! The batch loop for layouts that scatter a key's bits over the whole filter.
 
-use super::mixer;
+use super::mixer::{self, Lanes};
 use super::{Cpu, prefetch};
 use crate::bitmap;
 
@@ -200,10 +200,26 @@ impl Scatter for Classic {
         mixer::mix(hash, self.salt)
     }
 
-    /// A block, then a bit in it: as even as one draw from all bits, and it lets the filter fold.
     #[inline(always)]
     fn advance(self, state: &mut u64) -> u64 {
         let word = core::mem::replace(state, mixer::next(*state));
-        (mixer::scale_by_halves(word, self.blocks) << 9) | (mixer::fold(word) & 511)
+        position(mixer::scale_by_halves(word, self.blocks), word)
     }
+
+    /// For one key, a 128-bit product is the quicker.
+    #[inline(always)]
+    fn positions(self, hash: u64) -> impl Iterator<Item = u64> {
+        let mut state = self.start(hash);
+        (0..self.k).map(move |_| {
+            let word = state;
+            state = mixer::next(word);
+            position(word.scale(self.blocks), word)
+        })
+    }
+}
+
+/// A block, then a bit in it: as even as one draw from all bits, and it lets the filter fold.
+#[inline(always)]
+fn position(block: u64, word: u64) -> u64 {
+    (block << 9) | (mixer::fold(word) & 511)
 }

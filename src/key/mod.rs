@@ -163,7 +163,7 @@ impl Key for KeyHash {
 macro_rules! pointer_keys {
     ($($pointer:ty $(: $bound:path)?),+) => {$(
         impl<K: Key + ?Sized $(+ $bound)?> Key for $pointer {
-            #[inline]
+            #[inline(always)]
             fn key_hash(&self, rule: TextRule) -> KeyHash {
                 (**self).key_hash(rule)
             }

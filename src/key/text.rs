@@ -1,9 +1,10 @@
-//! Keys that are bytes, and the one call to wyhash.
+//! Keys that are bytes, and wyhash.
 
 use super::{Key, KeyHash};
 use crate::error::{Error, Result};
 use alloc::{string::String, vec::Vec};
 use core::fmt;
+use wide::u8x16;
 
 /// The default secret of wyhash final3, pinned.
 const SECRET: [u64; 4] =
@@ -28,8 +29,38 @@ impl Domain {
     }
 }
 
-#[inline]
+/// wyhash final3. The crate's function cannot be inlined, and the call costs more than hashing a
+/// short key, so the usual lengths are worked out here. A test holds the two equal.
+#[inline(always)]
 pub(super) fn wyhash(bytes: &[u8], domain: Domain) -> KeyHash {
+    let product = |a: u64, b: u64| {
+        let wide = u128::from(a) * u128::from(b);
+        wide as u64 ^ (wide >> 64) as u64
+    };
+    let absorb = |state: u64, [a, b]: [u64; 2]| product(a ^ SECRET[1], b ^ state);
+    let words =
+        |at: usize| bytemuck::pod_read_unaligned::<[u64; 2]>(&bytes[at..at + 16]).map(u64::from_le);
+    let half =
+        |at: usize| u64::from(u32::from_le(bytemuck::pod_read_unaligned(&bytes[at..at + 4])));
+
+    let (len, start) = (bytes.len(), domain.tag() ^ SECRET[0]);
+    let state = match len {
+        4..=16 => {
+            let inset = len / 8 * 4;
+            absorb(
+                start,
+                [half(0) << 32 | half(inset), half(len - 4) << 32 | half(len - 4 - inset)],
+            )
+        }
+        17..=32 => absorb(absorb(start, words(0)), words(len - 16)),
+        33..=48 => absorb(absorb(absorb(start, words(0)), words(16)), words(len - 16)),
+        _ => return wyhash_from_crate(bytes, domain),
+    };
+    KeyHash(product(SECRET[1] ^ len as u64, state))
+}
+
+#[inline]
+fn wyhash_from_crate(bytes: &[u8], domain: Domain) -> KeyHash {
     KeyHash(wyhash::final3::wyhash(bytes, domain.tag(), SECRET))
 }
 
@@ -42,7 +73,7 @@ pub(crate) fn check_hash_function() -> Result<()> {
     // One length for each of wyhash's paths.
     let found = [3, 11, 35, 70]
         .iter()
-        .fold(0, |check, &len| check ^ wyhash(&bytes[..len], Domain::Bytes).0);
+        .fold(0, |check, &len| check ^ wyhash_from_crate(&bytes[..len], Domain::Bytes).0);
     if found == HASH_CHECK {
         return Ok(());
     }
@@ -108,7 +139,7 @@ impl fmt::Display for TextRule {
 macro_rules! byte_keys {
     ($([$($generics:tt)*] $bytes:ty),+) => {$(
         impl<$($generics)*> Key for $bytes {
-            #[inline]
+            #[inline(always)]
             fn key_hash(&self, rule: TextRule) -> KeyHash {
                 let bytes: &[u8] = self.as_ref();
                 if rule == TextRule::NONE { wyhash(bytes, Domain::Bytes) } else { rule.hash(bytes) }
@@ -139,27 +170,43 @@ pub(crate) fn hash_by_length<K, H>(
     len: impl Fn(&K) -> usize,
     hash: impl Fn(&K) -> H,
 ) {
-    const RUN: usize = 256;
-    const CLASSES: usize = 8;
-    let class = |key| ((len(key) + 15) / 16).min(CLASSES - 1) * usize::from(len(key) >= 4);
-
-    for (keys, hashes) in keys.chunks(RUN).zip(hashes.chunks_mut(RUN)) {
-        let sample = &keys[..keys.len().min(16)];
-        let changes = sample.windows(2).filter(|pair| class(&pair[0]) != class(&pair[1])).count();
-        if changes < 4 || keys.len() < 64 {
-            hashes.iter_mut().zip(keys).for_each(|(slot, key)| *slot = hash(key));
+    // Lengths under 4 are one class, and each further 16 bytes another.
+    let class_of = |len: u8| if len < 4 { 0 } else { len.wrapping_add(15) / 16 };
+    let short_len = |key| len(key).min(128) as u8;
+    for (keys, hashes) in keys.chunks(64).zip(hashes.chunks_mut(64)) {
+        let first = class_of(short_len(&keys[0]));
+        if keys.len() < 16 || keys[1..5].iter().all(|key| class_of(short_len(key)) == first) {
+            for (slot, key) in hashes.iter_mut().zip(keys) {
+                *slot = hash(key);
+            }
             continue;
         }
-        let (mut members, mut counts) = ([[0u8; RUN]; CLASSES], [0; CLASSES]);
-        for (index, key) in keys.iter().enumerate() {
-            let class = class(key);
-            members[class][counts[class] % RUN] = index as u8;
-            counts[class] += 1;
-        }
-        for (members, count) in members.iter().zip(counts) {
-            for &index in &members[..count] {
-                hashes[usize::from(index)] = hash(&keys[usize::from(index)]);
+        let mut lengths = [0; 64];
+        lengths.iter_mut().zip(keys).for_each(|(slot, key)| *slot = short_len(key));
+        let classes = lengths.map(class_of);
+        let members = |class| {
+            let parts = classes.as_chunks().0.iter().rev();
+            let matching =
+                |&part| u8x16::from_array(part).simd_eq(u8x16::splat(class)).to_bitmask();
+            parts.fold(0, |members, part| members << 16 | u64::from(matching(part)))
+        };
+        let mut left = u64::MAX >> (64 - keys.len());
+        while left != 0 {
+            let mut class = members(classes[left.trailing_zeros() as usize]) & left;
+            left ^= class;
+            while class != 0 {
+                let index = class.trailing_zeros() as usize;
+                hashes[index] = hash(&keys[index]);
+                class &= class - 1;
             }
         }
+    }
+}
+
+#[test]
+fn the_inlined_lengths_agree_with_the_crate() {
+    let bytes: [u8; 300] = core::array::from_fn(|index| (index * 37) as u8);
+    for (len, domain) in (0..=300).flat_map(|len| [(len, Domain::Bytes), (len, Domain::Span)]) {
+        assert_eq!(wyhash(&bytes[..len], domain), wyhash_from_crate(&bytes[..len], domain));
     }
 }

@@ -5,24 +5,9 @@
 use super::{CHUNK, Stage, narrow};
 use crate::kernel::blocked::with_scheme;
 use crate::kernel::pipeline;
-use crate::kernel::scattered::{self, Scatter};
-use crate::sizing::Plan;
+use crate::kernel::scattered;
 
 impl Stage<&[u8]> {
-    pub(super) fn probe_one_spread(&self, hash: u64) -> bool {
-        if let Some(classic) = self.classic() {
-            return classic.contains(self.memory, hash);
-        }
-        let (Plan { segment_k: k, blocks, segments, .. }, cpu) = (self.plan, self.cpu);
-        // Without a branch between segments, their cache misses overlap.
-        let mut found = true;
-        for (index, &salt) in self.salts.iter().take(segments.into()).enumerate() {
-            let segment = &self.memory[index * self.segment_bytes()..];
-            found &= with_scheme!(k, salt, blocks, |scheme| scheme.contains(cpu, segment, hash));
-        }
-        found
-    }
-
     pub(super) fn probe_batch(&self, hashes: &[u64], found: &mut [u64]) {
         if let Some(classic) = self.classic() {
             return scattered::probe(self.cpu, classic, self.memory, hashes, found);
@@ -43,19 +28,6 @@ impl Stage<&[u8]> {
 }
 
 impl Stage<&mut [u8]> {
-    pub(super) fn insert_one_spread(&mut self, hash: u64) -> bool {
-        if let Some(classic) = self.classic() {
-            return classic.insert(self.memory, hash);
-        }
-        let (Plan { segment_k: k, blocks, segments, .. }, cpu) = (self.plan, self.cpu);
-        let (bytes, mut new) = (self.segment_bytes(), false);
-        for (index, &salt) in self.salts.iter().take(segments.into()).enumerate() {
-            let segment = &mut self.memory[index * bytes..];
-            new |= with_scheme!(k, salt, blocks, |scheme| scheme.insert(cpu, segment, hash));
-        }
-        new
-    }
-
     pub(super) fn insert_batch(&mut self, hashes: &[u64], new: Option<&mut [u64]>) {
         if let Some(classic) = self.classic() {
             return scattered::insert(self.cpu, classic, self.memory, hashes, new);
@@ -88,7 +60,7 @@ impl Stage<()> {
     /// Calls `each` with the position of every bit of a hash, for readers that hold no blocks.
     pub(crate) fn for_each_position(&self, hash: u64, mut each: impl FnMut(u64)) {
         if let Some(classic) = self.classic() {
-            return classic.positions(hash).for_each(each);
+            return scattered::Scatter::positions(classic, hash).for_each(each);
         }
         for (segment, &salt) in self.salts[..self.plan.segments.into()].iter().enumerate() {
             let start =

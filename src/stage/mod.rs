@@ -9,8 +9,8 @@ mod subset;
 pub(crate) use subset::{narrow, pick};
 
 use crate::error::Result;
-use crate::kernel::blocked::Blocked;
-use crate::kernel::scattered::Classic;
+use crate::kernel::blocked::{Blocked, with_scheme};
+use crate::kernel::scattered::{Classic, Scatter};
 use crate::kernel::{BLOCK_BYTES, Cpu, mixer};
 use crate::memory::Memory;
 use crate::sizing::{Layout, Plan};
@@ -76,8 +76,24 @@ impl<M: Blocks> Stage<M> {
             8 => self.first_segment::<8>().contains(self.cpu, &self.memory, hash),
             4 => self.first_segment::<4>().contains(self.cpu, &self.memory, hash),
             16 => self.first_segment::<16>().contains(self.cpu, &self.memory, hash),
-            _ => self.borrowed().probe_one_spread(hash),
+            _ => self.probe_one_spread(hash),
         }
+    }
+
+    #[inline(never)]
+    fn probe_one_spread(&self, hash: u64) -> bool {
+        if let Some(classic) = self.classic() {
+            return classic.contains(&self.memory, hash);
+        }
+        // Without a branch between segments, their cache misses overlap.
+        let mut found = true;
+        for (index, &salt) in self.salts.iter().take(self.plan.segments.into()).enumerate() {
+            let segment = &self.memory[index * self.segment_bytes()..];
+            with_scheme!(self.plan.segment_k, salt, self.plan.blocks, |scheme| {
+                found &= scheme.contains(self.cpu, segment, hash);
+            });
+        }
+        found
     }
 
     #[inline]
@@ -99,8 +115,23 @@ impl<M: Blocks + DerefMut> Stage<M> {
             8 => self.first_segment::<8>().insert(self.cpu, &mut self.memory, hash),
             4 => self.first_segment::<4>().insert(self.cpu, &mut self.memory, hash),
             16 => self.first_segment::<16>().insert(self.cpu, &mut self.memory, hash),
-            _ => self.borrowed_mut().insert_one_spread(hash),
+            _ => self.insert_one_spread(hash),
         }
+    }
+
+    #[inline(never)]
+    fn insert_one_spread(&mut self, hash: u64) -> bool {
+        if let Some(classic) = self.classic() {
+            return classic.insert(&mut self.memory, hash);
+        }
+        let (bytes, mut new) = (self.segment_bytes(), false);
+        for (index, &salt) in self.salts.iter().take(self.plan.segments.into()).enumerate() {
+            let segment = &mut self.memory[index * bytes..];
+            with_scheme!(self.plan.segment_k, salt, self.plan.blocks, |scheme| {
+                new |= scheme.insert(self.cpu, segment, hash);
+            });
+        }
+        new
     }
 
     #[inline]

@@ -4,7 +4,8 @@
 use super::algebra::fold_into;
 use super::{CHUNK, Stage};
 use crate::kernel::blocked::{Blocked, with_scheme};
-use crate::kernel::scattered::{self, Scatter};
+use crate::kernel::routing::{self, AsIs};
+use crate::kernel::scattered::{self, Classic, Scatter};
 use crate::kernel::{BLOCK_BYTES, Cpu, pipeline};
 use crate::memory::Memory;
 use alloc::vec::Vec;
@@ -21,6 +22,9 @@ const MAX_COPY_BYTES: usize = 1 << 20;
 
 /// Up to this many workers, it is quicker for each to sift every hash for its own than to sort them.
 const MAX_SIFTING_WORKERS: usize = 8;
+
+/// Items sifted at a time: enough that the misses of those kept overlap.
+const RUN: usize = 4 * CHUNK;
 
 pub(crate) fn workers(keys: usize) -> usize {
     // Checked first, since asking rayon starts its threads.
@@ -45,7 +49,11 @@ impl Stage<&mut [u8]> {
             return false;
         }
         // A copy costs as much to make and merge as a key for every 8 of its bytes.
-        let workers = workers(keys.len()).min(keys.len() / (bytes / 8)).max(1);
+        let workers = workers(keys.len()).min(keys.len() / (bytes / 4));
+        if workers < 2 {
+            insert(self, keys);
+            return true;
+        }
         let Ok(mut copies) = Memory::zeroed((bytes * (workers - 1)) as u64) else { return false };
         let targets = rayon::iter::once(&mut self.memory[..]).chain(copies.par_chunks_mut(bytes));
         targets.zip(keys.par_chunks(keys.len().div_ceil(workers))).for_each(|(memory, keys)| {
@@ -64,13 +72,13 @@ impl Stage<&mut [u8]> {
         let (plan, cpu, bytes) = (self.plan, self.cpu, self.segment_bytes());
         buckets.resize(workers, Vec::new());
         if let Some(classic) = self.classic() {
+            if workers <= MAX_SIFTING_WORKERS {
+                return insert_classic_by_sifting(cpu, classic, self.memory, hashes, workers);
+            }
             let sort = |hashes: &[u64], sorter: &mut Sorter| {
-                let mut positions = [0; CHUNK];
-                for hashes in hashes.chunks(CHUNK / classic.k()) {
-                    let positions = &mut positions[..hashes.len() * classic.k()];
-                    scattered::list_positions(cpu, classic, hashes, positions);
+                for_each_run_of_positions(cpu, classic, hashes, |positions| {
                     positions.iter().for_each(|&position| sorter.push(position / 8, position));
-                }
+                });
             };
             for hashes in hashes.chunks(workers * ROUND_PER_WORKER / classic.k()) {
                 share_out(self.memory, hashes, buckets, sort, scattered::set_within);
@@ -89,6 +97,43 @@ impl Stage<&mut [u8]> {
     }
 }
 
+/// Gives each worker an equal range of the filter, and the byte at which it starts.
+fn for_each_range(filter: &mut [u8], workers: usize, work: impl Fn(&mut [u8], usize) + Sync) {
+    let share = filter.len().div_ceil(workers).next_multiple_of(BLOCK_BYTES);
+    filter.par_chunks_mut(share).enumerate().for_each(|(index, range)| work(range, index * share));
+}
+
+fn for_each_run_of_positions(
+    cpu: Cpu,
+    classic: Classic,
+    hashes: &[u64],
+    mut each: impl FnMut(&[u64]),
+) {
+    let mut positions = [0; RUN];
+    for hashes in hashes.chunks(positions.len() / classic.k()) {
+        let positions = &mut positions[..hashes.len() * classic.k()];
+        scattered::list_positions(cpu, classic, hashes, positions);
+        each(positions);
+    }
+}
+
+fn insert_classic_by_sifting(
+    cpu: Cpu,
+    classic: Classic,
+    filter: &mut [u8],
+    hashes: &[u64],
+    workers: usize,
+) {
+    for_each_range(filter, workers, |range, start| {
+        let bits = start as u64 * 8..(start + range.len()) as u64 * 8;
+        let mut kept = [0; RUN];
+        for_each_run_of_positions(cpu, classic, hashes, |positions| {
+            let count = routing::keep_within(cpu, AsIs, bits.clone(), positions, &mut kept);
+            scattered::set_within(range, start as u64, &kept[..count]);
+        });
+    });
+}
+
 fn insert_by_sifting<const K: usize>(
     cpu: Cpu,
     scheme: Blocked<K>,
@@ -96,13 +141,11 @@ fn insert_by_sifting<const K: usize>(
     hashes: &[u64],
     workers: usize,
 ) {
-    let share = filter.len().div_ceil(workers).next_multiple_of(BLOCK_BYTES);
-    filter.par_chunks_mut(share).enumerate().for_each(|(worker, range)| {
-        let start = worker * share;
+    for_each_range(filter, workers, |range, start| {
         let blocks = (start / BLOCK_BYTES) as u64..((start + range.len()) / BLOCK_BYTES) as u64;
-        let mut kept = [0; 4 * CHUNK];
+        let mut kept = [0; RUN];
         for hashes in hashes.chunks(kept.len()) {
-            let count = scheme.keep_within(cpu, blocks.clone(), hashes, &mut kept);
+            let count = routing::keep_within(cpu, scheme, blocks.clone(), hashes, &mut kept);
             pipeline::insert_within(cpu, scheme, range, start as u64, &kept[..count]);
         }
     });
