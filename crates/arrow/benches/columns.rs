@@ -1,5 +1,5 @@
 //! Times the column kernels beside the core's slice call and the `parquet` crate's `Sbbf`, and
-//! prints CSV. An argument keeps only the columns whose names contain it.
+//! prints CSV. An argument keeps only the cases whose `column,keys` contains it.
 
 mod common;
 #[path = "../../../benches/common/timing.rs"]
@@ -143,7 +143,8 @@ fn measured_rate(
 }
 
 fn compare(name: &str, make: MakeColumn, mut ours: BloomFilter, mut sbbf: Sbbf, present: u64) {
-    let keys = make(&Vec::from_iter(0..present));
+    let keys = make(&Vec::from_iter(0..present)).into_data();
+    let keys = make_array(keys.into_builder().nulls(None).build().unwrap());
     bloomline_arrow::insert(&mut ours, &keys).unwrap();
     sbbf_insert(&mut sbbf, &keys);
 
@@ -204,7 +205,7 @@ fn main() {
         ours.extend(filler());
         filler().for_each(|hash| sbbf.insert_hash(hash));
         for &(name, make) in COLUMNS {
-            if wanted.as_ref().is_none_or(|wanted| name.contains(wanted)) {
+            if wanted.as_ref().is_none_or(|wanted| format!("{name},{keys}").contains(wanted)) {
                 compare(name, make, ours.clone(), sbbf.clone(), present);
             }
         }
