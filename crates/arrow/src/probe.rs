@@ -1,13 +1,13 @@
 //! The calls that ask about a column's keys.
 
 use crate::Result;
-use crate::keys::{Keys, RUN};
+use crate::keys::{Keys, RUN, Rows};
 use arrow_array::{Array, BooleanArray, UInt32Array};
 use arrow_buffer::BooleanBuffer;
 use arrow_buffer::bit_iterator::BitIndexIterator;
 use arrow_schema::ArrowError;
-use bloomline::Filter;
 use bloomline::generic::Native;
+use bloomline::{Filter, KeyHash};
 use std::ops::Range;
 
 /// Says whether each row may have been inserted. A null row's answer is null, over a clear bit, so
@@ -94,12 +94,14 @@ pub fn refine_selection<C: Native>(
         )));
     }
     let is_valid = |&row: &usize| keys.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-    let (mut refined, mut found) = (Vec::with_capacity(selection.len()), [0; RUN / 64]);
-    keys.for_each_run_at(selection.iter().map(|&row| row as usize), |rows, hashes| {
-        filter.contains_batch_into(hashes, &mut found);
-        let hits = picked(rows, &mut found);
-        refined.extend(hits.filter(is_valid).map(|row| row as u32));
-    });
+    let mut refined = Vec::with_capacity(selection.len());
+    let (mut hashes, mut found) = ([KeyHash::default(); RUN], [0; RUN / 64]);
+    for run in selection.chunks(RUN) {
+        let rows: Vec<usize> = run.iter().map(|&row| row as usize).collect();
+        keys.hash(Rows::At(&rows), &mut hashes[..rows.len()]);
+        filter.contains_batch_into(&hashes[..rows.len()], &mut found);
+        refined.extend(picked(&rows, &mut found).filter(is_valid).map(|row| row as u32));
+    }
     Ok(refined.into())
 }
 

@@ -5,10 +5,12 @@ use crate::Result;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, GenericByteArray, GenericByteViewArray};
-use arrow_buffer::{ArrowNativeType, i256};
+use arrow_buffer::{ArrowNativeType, Buffer, i256};
 use arrow_schema::{ArrowError, DataType, TimeUnit};
 use bloomline::{BigDecimal, Decimal, Key, KeyHash, TextRule, TimeSpan, Timestamp as Instant};
 use std::convert::identity;
+use std::hint::select_unpredictable;
+use std::iter::once;
 
 pub(super) fn source(column: &dyn Array, rule: TextRule) -> Result<Source<'_>> {
     use DataType::*;
@@ -109,7 +111,21 @@ fn with_offsets<T: ByteArrayType>(column: &GenericByteArray<T>, rule: TextRule) 
 }
 
 fn with_views<T: ByteViewType>(column: &GenericByteViewArray<T>, rule: TextRule) -> Source<'_> {
-    bytes(move |row| column.value(row).as_ref(), rule)
+    const MAX_INLINE_LEN: usize = 12;
+    let views = column.views();
+    // With the views as one more buffer, short and long values need no branch between them.
+    let buffers: Vec<&[u8]> =
+        once(views.inner()).chain(column.data_buffers().iter()).map(Buffer::as_slice).collect();
+    let value = move |row: usize| {
+        let [len, _, buffer, offset] =
+            [0, 32, 64, 96].map(|bit| (views[row] >> bit) as u32 as usize);
+        let is_inline = len <= MAX_INLINE_LEN;
+        let buffer = select_unpredictable(is_inline, 0, buffer.wrapping_add(1));
+        let start = select_unpredictable(is_inline, row * size_of::<u128>() + 4, offset);
+        // Only a null row's view can point outside the buffers.
+        buffers.get(buffer)?.get(start..start.wrapping_add(len))
+    };
+    bytes(move |row| value(row).unwrap_or_default(), rule)
 }
 
 /// Lists the values first, so that the core can hash like lengths together.

@@ -106,25 +106,21 @@ impl<'a> Keys<'a> {
             return self.for_each_run(rows, |start, hashes| each(Rows::From(start), hashes));
         };
         let validity = nulls.inner().slice(rows.start, rows.len());
-        let valid = validity.set_indices().map(|index| rows.start + index);
-        self.for_each_run_at(valid, |rows, hashes| each(Rows::At(rows), hashes));
-    }
-
-    /// Calls `each` with runs of the given rows, and their hashes.
-    pub fn for_each_run_at(
-        &self,
-        mut rows: impl Iterator<Item = usize>,
-        mut each: impl FnMut(&[usize], &[KeyHash]),
-    ) {
-        let (mut run, mut hashes) = ([0; RUN], [KeyHash::default(); RUN]);
-        loop {
-            let count = run.iter_mut().zip(&mut rows).map(|(slot, row)| *slot = row).count();
-            self.hash(Rows::At(&run[..count]), &mut hashes[..count]);
-            each(&run[..count], &hashes[..count]);
-            if count < RUN {
-                return;
+        let (mut run, mut hashes, mut count) = ([0; RUN], [KeyHash::default(); RUN], 0);
+        let mut flush = |run: &[usize]| {
+            self.hash(Rows::At(run), &mut hashes[..run.len()]);
+            each(Rows::At(run), &hashes[..run.len()]);
+        };
+        for (first, mut word) in rows.step_by(64).zip(validity.bit_chunks().iter_padded()) {
+            if count + 64 > RUN {
+                flush(&run[..std::mem::take(&mut count)]);
+            }
+            while word != 0 {
+                run[count] = first + word.trailing_zeros() as usize;
+                (count, word) = (count + 1, word & (word - 1));
             }
         }
+        flush(&run[..count]);
     }
 }
 
