@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::insert::insert_keys;
 use crate::keys::{Keys, RUN};
-use crate::probe::{answers, contains, probe_rows};
+use crate::probe::{answers, contains, is_small_dictionary, probe_rows};
 use arrow_array::{Array, BooleanArray};
 use bloomline::generic::{Native, Owned};
 use bloomline::{Filter, KeyHash};
@@ -19,7 +19,8 @@ const JOB: usize = 16 * RUN;
 /// Rows that each thread hashes before they are inserted.
 const ROUND_PER_THREAD: usize = 16 * JOB;
 
-/// [`contains`] on rayon's current pool. Fewer than 65,536 rows stay on this thread.
+/// [`contains`] on rayon's current pool. Fewer than 65,536 rows stay on this thread, and so does a
+/// dictionary with few values.
 ///
 /// # Errors
 /// If the column's type is not a [key type](crate#key-types).
@@ -27,7 +28,7 @@ pub fn par_contains<C: Native + Sync>(
     filter: &Filter<C>,
     column: &dyn Array,
 ) -> Result<BooleanArray> {
-    if column.len() < MIN_ROWS {
+    if column.len() < MIN_ROWS || is_small_dictionary(column) {
         return contains(filter, column);
     }
     let keys = Keys::new(column, filter.text_rule())?;

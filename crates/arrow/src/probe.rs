@@ -2,9 +2,11 @@
 
 use crate::Result;
 use crate::keys::{Keys, RUN, Rows};
-use arrow_array::{Array, BooleanArray, UInt32Array};
-use arrow_buffer::BooleanBuffer;
+use arrow_array::cast::AsArray;
+use arrow_array::types::ArrowDictionaryKeyType;
+use arrow_array::{Array, BooleanArray, DictionaryArray, UInt32Array, downcast_dictionary_array};
 use arrow_buffer::bit_iterator::BitIndexIterator;
+use arrow_buffer::{ArrowNativeType, BooleanBuffer};
 use arrow_schema::ArrowError;
 use bloomline::generic::Native;
 use bloomline::{Filter, KeyHash};
@@ -16,8 +18,36 @@ use std::ops::Range;
 /// # Errors
 /// If the column's type is not a [key type](crate#key-types).
 pub fn contains<C: Native>(filter: &Filter<C>, column: &dyn Array) -> Result<BooleanArray> {
+    if is_small_dictionary(column) {
+        return downcast_dictionary_array! {
+            column => Ok(answers_by_index(column, &contains(filter, column.values())?)),
+            other => unreachable!("{other} is not a dictionary"),
+        };
+    }
     let keys = Keys::new(column, filter.text_rule())?;
     Ok(answers(&keys, |found| probe_rows(filter, &keys, 0..keys.len, found)))
+}
+
+/// Probing all of so few values costs less than finding out which are used.
+pub(crate) fn is_small_dictionary(column: &dyn Array) -> bool {
+    column.as_any_dictionary_opt().is_some_and(|column| column.values().len() < column.len() / 4)
+}
+
+/// Gives each row the answer for its value.
+fn answers_by_index<K: ArrowDictionaryKeyType>(
+    column: &DictionaryArray<K>,
+    for_values: &BooleanArray,
+) -> BooleanArray {
+    let indices = column.keys().values();
+    let for_rows = |bits: &BooleanBuffer| {
+        let bools = Vec::from_iter(bits);
+        // A null row may hold any index.
+        let bit = |row: usize| bools.get(indices[row].as_usize()).is_some_and(|&bit| bit);
+        let bits = BooleanBuffer::collect_bool(indices.len(), bit);
+        column.nulls().map_or(bits.clone(), |nulls| &bits & nulls.inner())
+    };
+    let nulls = for_values.nulls().map(|nulls| for_rows(nulls.inner()).into());
+    BooleanArray::new(for_rows(for_values.values()), nulls.or_else(|| column.nulls().cloned()))
 }
 
 /// The first of `rows` is bit 0 of `found`.

@@ -152,6 +152,24 @@ fn a_dictionary_inserts_only_the_values_that_its_rows_use() {
 }
 
 #[test]
+fn a_dictionary_with_few_values_probes_as_its_rows_would() {
+    let mut filter = BloomFilter::new(100, 1e-9).unwrap();
+    filter.insert_batch(&[0, 10]);
+    for middle in [Some(11), None] {
+        let values = [Some(10), middle, Some(12)];
+        let is_valid = |row: i8| row % 5 != 0;
+        let indices = (0..100).map(|row| if is_valid(row) { row % 3 } else { -(row % 2) });
+        let indices = Int8Array::new(indices.collect(), Some((0..100).map(is_valid).collect()));
+        let column = DictionaryArray::new(indices, Arc::new(Int64Array::from_iter(values)));
+        let rows = (3..100).map(|row| values[row as usize % 3].filter(|_| is_valid(row)));
+
+        let found = contains(&filter, &column.slice(3, 97)).unwrap();
+        let expected = contains(&filter, &Int64Array::from_iter(rows)).unwrap();
+        assert_eq!((found.values(), found.nulls()), (expected.values(), expected.nulls()));
+    }
+}
+
+#[test]
 fn columns_of_only_nulls_hold_no_key() {
     let dictionary = DataType::Dictionary(DataType::Int8.into(), DataType::Utf8.into());
     let record = DataType::Struct(vec![Field::new("a", dictionary.clone(), true)].into());

@@ -11,7 +11,7 @@ mod data;
 use arrow_array::Int64Array;
 use arrow_buffer::BooleanBuffer;
 use bloomline_arrow::JoinFilter;
-use common::{BATCH_ROWS, RATE, sbbf_hash};
+use common::{BATCH_ROWS, RATE, sbbf_hash, scramble};
 use data::{Batch, Tables};
 use parquet::bloom_filter::Sbbf;
 use std::collections::HashMap;
@@ -162,9 +162,12 @@ fn main() {
         let (batches, matching) = tables.probe_side(sample_rows, percent);
         let mut runs =
             contenders.each_ref().map(|(_, (filter, _))| (filter.clone(), Output::default(), 0.0));
-        // In turns, so that a noisy moment hits them all alike.
-        for _ in 0..TURNS {
-            for (filter, output, probe_ms) in &mut runs {
+        // In shuffled turns, so that a noisy moment and a warm cache favour none.
+        for turn in 0..TURNS {
+            let mut order = [0, 1, 2, 3];
+            order.sort_by_key(|&index| scramble((4 * turn + index) as u64));
+            for index in order {
+                let (filter, output, probe_ms) = &mut runs[index];
                 let probe = |batch: &Batch| join.probe(batch, filter.mask(&batch.keys), output);
                 *probe_ms += timed(|| batches.iter().for_each(probe)).1;
             }
