@@ -43,6 +43,11 @@ pub(super) fn mark_absent<M: Blocks>(stages: &[Stage<M>], hashes: &[u64], absent
     }
 }
 
+#[inline(never)]
+fn any_holds<M: Blocks>(stages: &[Stage<M>], hash: u64) -> bool {
+    stages.iter().rev().any(|stage| stage.probe_one(hash))
+}
+
 impl<M: Blocks, K> Probe for Staged<M, K> {
     type Hasher = TextRule;
 
@@ -64,9 +69,11 @@ impl<M: Blocks, K> Probe for Staged<M, K> {
         self.0.stages.iter().map(|stage| stage.memory.len()).sum()
     }
 
-    #[inline]
+    #[inline(always)]
     fn probe_one(&self, hash: u64) -> bool {
-        self.0.stages.iter().rev().any(|stage| stage.probe_one(hash))
+        // The first stage is asked apart, so that a fixed filter never branches on its answer.
+        let [first, later @ ..] = &self.0.stages[..] else { return false };
+        !later.is_empty() && any_holds(later, hash) || first.probe_one(hash)
     }
 
     fn probe(&self, hashes: &[u64], found: &mut [u64]) {
