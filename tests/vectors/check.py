@@ -87,7 +87,9 @@ def key_hash(kind: str, value: str, rule: int = 0) -> int:
         case "bytes":
             return bytes_hash(bytes.fromhex(value))
         case "ip":
-            return bytes_hash(ipaddress.IPv6Address(value if ":" in value else f"::ffff:{value}").packed)
+            return bytes_hash(
+                ipaddress.IPv6Address(value if ":" in value else f"::ffff:{value}").packed
+            )
         case "float" if not math.isfinite(float(value)):
             return wyhash(value.encode(), NOT_FINITE)
         case "float":
@@ -117,14 +119,18 @@ def positions(plan: bytes, hashed: int) -> Iterator[int]:
                 word = step(word)
             return
         first, width = step(word), min(k, 8)
-        start = 512 * (segment * blocks + (word * blocks >> 64)) + (256 * (first >> 63) if k == 4 else 0)
+        start = 512 * (segment * blocks + (word * blocks >> 64)) + (
+            256 * (first >> 63) if k == 4 else 0
+        )
         for pattern in (first, fold(step(first)))[: 2 if k == 16 else 1]:
             for index, byte in enumerate(pattern.to_bytes(8, "little")[:width]):
                 yield start + 32 * (index + width * (byte // 128)) + 31 - byte % 32
 
 
 def check_filter(stored: bytes, keys: list[list[str]]) -> None:
-    magic, version, rule, grows, stages, metadata_size, check = struct.unpack_from("<8sHBBHHQ", stored)
+    magic, version, rule, grows, stages, metadata_size, check = struct.unpack_from(
+        "<8sHBBHHQ", stored
+    )
     assert (magic, version) == (b"\x89BLOOM\r\n", 1)
     assert check == reduce(int.__xor__, (wyhash(bytes(range(n)), 0) for n in (3, 11, 35, 70)))
     header = stored[: -(-(32 + 32 * stages + 16 * grows) // 64) * 64]

@@ -1,0 +1,33 @@
+"""A SIMD, cache-line-blocked Bloom filter. A key that was added is always found.
+
+>>> from bloomline import BloomFilter
+>>> seen = BloomFilter(capacity=1_000_000, rate=0.01)
+>>> seen.add("alice"), "alice" in seen
+(True, True)
+>>> seen.add_many(["alice", "bob", "bob"])
+[False, True, False]
+"""
+
+from bloomline._native import (
+    Bip37Filter,
+    BloomFilter,
+    CapacityWarning,
+    Filter,
+    GuavaFilter,
+    ParquetFilter,
+    SparkFilter,
+    SparkJoinFilter,
+    __version__,
+)
+
+__all__ = [
+    "Bip37Filter",
+    "BloomFilter",
+    "CapacityWarning",
+    "Filter",
+    "GuavaFilter",
+    "ParquetFilter",
+    "SparkFilter",
+    "SparkJoinFilter",
+    "__version__",
+]

@@ -1,0 +1,47 @@
+//! Arguments that several classes take.
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyBytes, PyMemoryView};
+
+/// A whole number of keys, which may be written as `1e6`.
+pub struct Capacity(pub u64);
+
+impl FromPyObject<'_, '_> for Capacity {
+    type Error = PyErr;
+
+    fn extract(number: Borrowed<PyAny>) -> PyResult<Self> {
+        number.extract().map(Self).or_else(|_| match number.extract::<f64>()? {
+            keys if keys.fract() == 0.0 && (0.0..u64::MAX as f64).contains(&keys) => {
+                Ok(Self(keys as u64))
+            }
+            _ => Err(PyValueError::new_err(format!(
+                "capacity is {}, but must be a whole number from 0 to 2**64 - 1",
+                *number
+            ))),
+        })
+    }
+}
+
+/// The content of any buffer. All but `bytes` are copied, since they could change.
+pub struct Data(pub PyBackedBytes);
+
+impl FromPyObject<'_, '_> for Data {
+    type Error = PyErr;
+
+    fn extract(data: Borrowed<PyAny>) -> PyResult<Self> {
+        Ok(Self(match data.cast::<PyBytes>() {
+            Ok(bytes) => bytes.to_owned().into(),
+            Err(_) => PyMemoryView::from(&data)?.call_method0("tobytes")?.extract()?,
+        }))
+    }
+}
+
+/// The choice that is called `given`.
+pub fn choose<T: Copy>(what: &str, given: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    choices.iter().find(|(name, _)| *name == given).map(|(_, choice)| *choice).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+        PyValueError::new_err(format!("{what} is {given:?}, but must be one of {names:?}"))
+    })
+}
