@@ -42,11 +42,12 @@ pub struct Filter {
 
 impl Filter {
     /// An instance of the subclass `S`.
-    pub fn new<S: PyClass<BaseType = Self> + Default>(
+    pub fn subclass<S: PyClass<BaseType = Self> + Default>(
         keys: Keys,
         held: Held,
     ) -> PyClassInitializer<S> {
-        let wrap = |py: Python, keys, held| Ok(Py::new(py, Self::new::<S>(keys, held))?.into_any());
+        let wrap =
+            |py: Python, keys, held| Ok(Py::new(py, Self::subclass::<S>(keys, held))?.into_any());
         PyClassInitializer::from(Self { keys, held: Shared::new(held), wrap })
             .add_subclass(S::default())
     }

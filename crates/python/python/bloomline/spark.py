@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, functions, types
-from pyspark.sql.pandas.functions import arrow_udf
+from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 
 from bloomline import BloomFilter, CapacityWarning
 
@@ -114,7 +114,7 @@ def prefilter(
     def bloomline_contains(column: pa.Array) -> pa.Array:
         return pa.array(broadcast.value.contains_many(column))
 
-    return frame.where(arrow_udf(bloomline_contains, "boolean")(key))
+    return frame.where(arrow_udf(bloomline_contains, "boolean", ArrowUDFType.SCALAR)(key))
 
 
 def _key(frame: DataFrame, on: str | Column | Sequence[str | Column]) -> Column:

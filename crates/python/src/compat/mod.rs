@@ -31,7 +31,7 @@ macro_rules! open {
             Source::File(path) => <$filter>::load(path),
         };
         let held = Held::Compat(Box::new(Typed { filter: filter.or_raise()? }));
-        Ok(Filter::new::<Self>(Keys::Typed($key_type), held))
+        Ok(Filter::subclass::<Self>(Keys::Typed($key_type), held))
     }};
 }
 

@@ -38,7 +38,7 @@ pub struct BloomFilter;
 
 impl BloomFilter {
     fn holding(native: Native) -> PyClassInitializer<Self> {
-        Filter::new(Keys::Native(native.filter.text_rule()), Held::Native(native))
+        Filter::subclass(Keys::Native(native.filter.text_rule()), Held::Native(native))
     }
 
     fn open(
@@ -100,11 +100,11 @@ impl BloomFilter {
     #[pyo3(signature = (path, *, mmap=false))]
     #[allow(unsafe_code)]
     fn load(py: Python, path: PathBuf, mmap: bool) -> PyResult<Py<Self>> {
-        // SAFETY: as with Python's own `mmap`, it is for the caller to leave the file as it is.
-        Self::open(
-            py,
-            || if mmap { unsafe { AnyFilter::map(path) } } else { AnyFilter::load(path) },
-        )
+        Self::open(py, || match mmap {
+            // SAFETY: as with Python's own `mmap`, it is for the caller to leave the file as it is.
+            true => unsafe { AnyFilter::map(path) },
+            false => AnyFilter::load(path),
+        })
     }
 
     /// Shrink as far as leaves the current rate at or under `rate`, and say whether it shrank.
