@@ -3,7 +3,7 @@
 use crate::args::{Build, KeyInput};
 use crate::destination::{Destination, Fullness};
 use crate::keys::{KeyType, Keys, Scheme, with_keys};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use bloomline::compat::{Bip37Filter, GuavaFilter, ParquetFilter, SparkFilter, Untyped};
 use bloomline::compat::{bip37, spark};
 use clap::ValueEnum;
@@ -34,6 +34,21 @@ impl Format {
             bail!("a BIP37 filter holds bytes: use --type hex or --type text");
         }
         Ok(Scheme::new(args))
+    }
+
+    /// Refuses options that this format has no place for.
+    pub fn check(self, args: &Build) -> Result<()> {
+        if args.spark_v1 && self != Self::Spark {
+            bail!("--spark-v1 goes with --format spark");
+        }
+        if args.bip37_flags.is_some() && self != Self::Bip37 {
+            bail!("--bip37-flags goes with --format bip37");
+        }
+        match (self, args.seed) {
+            (Self::Guava | Self::Parquet, Some(_)) => bail!("this format has no seed"),
+            (_, Some(0x1_0000_0000..)) => bail!("this format's seed has 32 bits"),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -67,27 +82,17 @@ macro_rules! with_filter {
 
 impl ForeignFilter {
     pub fn new(format: Format, capacity: u64, rate: f64, args: &Build) -> Result<Self> {
-        if args.spark_v1 && format != Format::Spark {
-            bail!("--spark-v1 goes with --format spark");
-        }
-        if args.bip37_flags.is_some() && format != Format::Bip37 {
-            bail!("--bip37-flags goes with --format bip37");
-        }
-        let seed =
-            || u32::try_from(args.seed.unwrap_or(0)).context("this format's seed has 32 bits");
+        let seed = args.seed.unwrap_or(0).try_into()?;
         Ok(match format {
-            Format::Guava | Format::Parquet if args.seed.is_some() => {
-                bail!("this format has no seed")
-            }
             Format::Guava => Self::Guava(GuavaFilter::new(capacity, rate)?),
             Format::Parquet => Self::Parquet(ParquetFilter::new(capacity, rate)?),
             Format::Spark => Self::Spark(SparkFilter::with_shape(spark::Shape {
                 version: if args.spark_v1 { spark::Version::V1 } else { spark::Version::V2 },
-                seed: seed()?.cast_signed(),
+                seed: u32::cast_signed(seed),
                 ..spark::Shape::new(capacity, rate)?
             })?),
             Format::Bip37 => Self::Bip37(Bip37Filter::with_shape(bip37::Shape {
-                tweak: seed()?,
+                tweak: seed,
                 flags: args.bip37_flags.unwrap_or(0),
                 ..bip37::Shape::new(capacity, rate)?
             })?),

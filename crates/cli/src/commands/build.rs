@@ -14,6 +14,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const DEFAULT_RATE: f64 = 0.01;
 
+/// What a failed export leaves. With `--capacity`, an empty filter is more likely meant.
+const NO_KEYS: &str = "the input has no keys, so the filter is empty";
+
 /// With more keys than this, 128 MiB of hashes, files are read twice instead.
 const MAX_COLLECTED_KEYS: u64 = 16 << 20;
 
@@ -32,10 +35,14 @@ pub fn build(args: &Build) -> Result<()> {
 }
 
 fn build_foreign(args: &Build, format: Format, mut input: Input) -> Result<ForeignFilter> {
+    format.check(args)?;
     let rate = args.size.rate.unwrap_or(DEFAULT_RATE);
     let capacity = args.size.capacity.map_or_else(|| input.count(), Ok)?.max(1);
     let mut filter = ForeignFilter::new(format, capacity, rate, args)?;
     let count = input.for_each("inserting", |keys| filter.insert(keys))?;
+    if args.size.capacity.is_none() && count == 0 {
+        report::note(NO_KEYS);
+    }
     if count > capacity && !args.overfill {
         filter.fullness(capacity, rate).check("Raise --capacity or leave it out")?;
     }
@@ -80,7 +87,7 @@ fn build_native(
         _ => fill(builder.capacity(input.count()?), &input)?,
     };
     if args.size.capacity.is_none() && filter.capacity() == 0 {
-        report::note("the input has no keys, so the filter is empty");
+        report::note(NO_KEYS);
     }
     filter.set_metadata(&scheme.to_metadata())?;
     Ok(filter)

@@ -36,7 +36,7 @@ impl Column {
     ) -> Result<Option<Self>> {
         let delimiters = if delimiter.is_some() { delimiter.as_slice() } else { DELIMITERS };
         let (mut buffer, mut titles, mut first_title) = (Buffer::default(), 0, None);
-        while titles <= MAX_TITLE_ROWS {
+        'blocks: loop {
             let text = blocks.next(&mut buffer, delimiters)?;
             if text.is_empty() {
                 break;
@@ -67,7 +67,7 @@ impl Column {
                 first_title.get_or_insert_with(|| (*line, missing(name, &names)));
                 titles += 1;
                 if titles > MAX_TITLE_ROWS {
-                    break;
+                    break 'blocks;
                 }
             }
             *line = start + lines;
