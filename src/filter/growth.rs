@@ -53,8 +53,9 @@ impl Growth {
     fn grow(&mut self, stages: &mut Vec<Stage<Memory>>) {
         let last = &stages[stages.len() - 1];
         let (Plan { layout, seed, capacity, rate, .. }, cpu) = (last.plan, last.cpu);
-        let capacity =
-            Some(capacity.max(1).saturating_mul(if capacity < QUADRUPLE_BELOW { 4 } else { 2 }));
+        // A stored capacity is only a claim, so the stage's real size bounds the next one.
+        let capacity = capacity.clamp(1, last.plan.size_in_bytes() * 8);
+        let capacity = Some(capacity * if capacity < QUADRUPLE_BELOW { 4 } else { 2 });
         let request =
             Request { layout, seed, capacity, rate: Some(rate * TIGHTENING), ..Request::default() };
         // Overfilling the last stage raises the rate, which beats losing a key or aborting.

@@ -1,0 +1,30 @@
+#![no_main]
+
+use bloomline::{AnyFilter, AnyView};
+
+/// Mends the header's checksum, which the fuzzer could never guess, to reach the code behind it.
+fn reseal(bytes: &mut [u8]) -> Option<()> {
+    let [grows, low, high] = *bytes.get(11..)?.first_chunk()?;
+    let fields = 32 + 32 * usize::from(u16::from_le_bytes([low, high])) + 16 * usize::from(grows);
+    let (header, checksum) =
+        bytes.get_mut(..fields.next_multiple_of(64))?.split_last_chunk_mut()?;
+    *checksum = twox_hash::XxHash3_64::oneshot(header).to_le_bytes();
+    Some(())
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut bytes = bytes.to_vec();
+    reseal(&mut bytes);
+    let streamed = AnyFilter::read_from(&bytes[..]);
+    if let Ok(view) = AnyView::from_bytes(&bytes) {
+        assert_eq!(streamed.unwrap(), view);
+        assert_eq!(view.to_bytes(), bytes);
+    }
+    let Ok(mut filter) = AnyFilter::from_bytes_unverified(&bytes) else { return };
+    let (keys, before) = (Vec::from_iter(0..20), filter.clone());
+    bloomline_fuzz::exercise(&mut filter, &keys);
+    _ = filter.union_with(&before);
+    _ = filter.fold_to_rate(0.5);
+    assert!(filter.contains_iter(keys).all(|hit| hit));
+    assert_eq!(AnyFilter::from_bytes(&filter.to_bytes()).unwrap(), filter);
+});
