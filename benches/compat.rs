@@ -28,23 +28,26 @@ const WARM_UP_KEYS: usize = 2_000_000;
 
 trait BenchKey: Display + Sized {
     const NAME: &str;
-    /// Distinct for each `index`.
-    fn nth(index: u64) -> Self;
+    /// A distinct key for each distinct index.
+    fn column(indices: impl Iterator<Item = u64>) -> Vec<Self>;
 }
 
 impl BenchKey for i64 {
     const NAME: &str = "long";
-    fn nth(index: u64) -> Self {
-        index.wrapping_mul(0x9e37_79b9_7f4a_7c15) as i64
+    fn column(indices: impl Iterator<Item = u64>) -> Vec<Self> {
+        indices.map(|index| index.wrapping_mul(0x9e37_79b9_7f4a_7c15) as i64).collect()
     }
 }
 
-/// 8 to 40 bytes.
-impl BenchKey for String {
-    const NAME: &str = "string";
-    fn nth(index: u64) -> Self {
-        let len = 8 + (i64::nth(index) >> 40).rem_euclid(33) as usize;
-        format!("{index:x<len$}")
+/// 8 to 40 bytes, side by side in one buffer.
+impl BenchKey for &'static str {
+    const NAME: &'static str = "string";
+    fn column(indices: impl Iterator<Item = u64>) -> Vec<Self> {
+        let line = |index| {
+            let len = SmallRng::seed_from_u64(index).random_range(8..=40);
+            format!("{index:x<len$}\n")
+        };
+        indices.map(line).collect::<String>().leak().lines().collect()
     }
 }
 
@@ -52,7 +55,7 @@ impl BenchKey for String {
 fn probes<K: BenchKey>(capacity: u64) -> Vec<K> {
     let mut random = SmallRng::seed_from_u64(capacity);
     let len = capacity.clamp(1 << 16, 1 << 20);
-    (0..len).map(|_| K::nth(random.random_range(0..2 * capacity))).collect()
+    K::column((0..len).map(|_| random.random_range(0..2 * capacity)))
 }
 
 struct Peer {
@@ -116,7 +119,7 @@ where
     K: BenchKey + KeyFor<C::Hasher>,
     C: Insert,
 {
-    let absent = (capacity..capacity + 500_000).map(K::nth);
+    let absent = K::column(capacity..capacity + 500_000);
     let rate = filter.contains_iter(absent).filter(|&hit| hit).count() as f64 / 500_000.0;
     format!("{format},{},{capacity},{},{rate:.4}", K::NAME, filter.size_in_bytes())
 }
@@ -131,8 +134,10 @@ where
     C: Insert + Store + Clone,
 {
     let mut full = target.clone();
-    full.extend((0..capacity).map(K::nth));
-    let keys: Vec<K> = (0..capacity.min(1 << 20)).map(K::nth).collect();
+    for start in (0..capacity).step_by(1 << 20) {
+        full.insert_batch(&K::column(start..capacity.min(start + (1 << 20))));
+    }
+    let keys = K::column(0..capacity.min(1 << 20));
     let probes = probes::<K>(capacity);
 
     let folder = tempfile::tempdir().unwrap();
@@ -174,16 +179,16 @@ where
 fn compare_bip37(capacity: u64) {
     let mut full = Bip37Filter::new(capacity, RATE, 0, Update::None).unwrap();
     let (mut target, mut plain_target) = (full.clone(), full.bitset().to_vec());
-    let keys: Vec<String> = (0..capacity).map(String::nth).collect();
+    let keys = <&str>::column(0..capacity);
     full.insert_batch(&keys);
-    let (probes, shape) = (probes::<String>(capacity), full.shape());
+    let (probes, shape) = (probes::<&str>(capacity), full.shape());
     let position = |key: &str, index: u32| {
         let hash = mur3::murmurhash3_x86_32(key.as_bytes(), index.wrapping_mul(0xfba4_c795));
         (hash % (shape.bytes * 8)) as usize
     };
     let is_set = |bit: usize| full.bitset()[bit / 8] >> (bit % 8) & 1 != 0;
-    let plain_contains = |key: &&String| (0..shape.k).all(|index| is_set(position(key, index)));
-    let described = describe::<String, _>("bip37", capacity, &full);
+    let plain_contains = |key: &&&str| (0..shape.k).all(|index| is_set(position(key, index)));
+    let described = describe::<&str, _>("bip37", capacity, &full);
 
     let (mut found, mut hits) = (vec![0; probes.len().div_ceil(64)], [0; 2]);
     let nanos = race(2, probes.len(), |contender| match contender {
@@ -208,10 +213,11 @@ fn compare_bip37(capacity: u64) {
 }
 
 fn main() -> bloomline::Result<()> {
-    // Arguments name formats or capacities to keep to.
+    // Arguments name formats, key types or capacities to keep to.
     let only: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    let wanted = |format: &str, capacity: u64| {
-        only.iter().all(|word| format.starts_with(word) || *word == capacity.to_string())
+    let wanted = |format: &str, key: &str, capacity: u64| {
+        only.iter()
+            .all(|word| format.starts_with(word) || *word == capacity.to_string() || word == key)
     };
     macro_rules! compare_formats {
         ($key:ty, $key_type:ty, $capacity:expr) => {
@@ -223,7 +229,7 @@ fn main() -> bloomline::Result<()> {
                 "spark-v1" => SparkFilter::<$key_type>::with_shape(v1));
         };
         ($key:ty, $capacity:expr; $($format:literal => $filter:expr),+) => {$(
-            if wanted($format, $capacity) {
+            if wanted($format, <$key>::NAME, $capacity) {
                 compare::<$key, _>($format, $capacity, $filter?);
             }
         )+};
@@ -234,8 +240,8 @@ fn main() -> bloomline::Result<()> {
     for capacity in [24_000, 780_000, 50_000_000] {
         compare_formats!(i64, i64, capacity);
     }
-    compare_formats!(String, str, 780_000);
-    if wanted("bip37", 24_000) {
+    compare_formats!(&str, str, 780_000);
+    if wanted("bip37", "string", 24_000) {
         compare_bip37(24_000);
     }
     Ok(())

@@ -5,12 +5,14 @@ probe bip37 bytes FILTER PROBES
 probe duckdb TYPE PARQUET_FILE PROBES      asks the filter of the column `key`
 """
 
+# mypy: disable-error-code="import-untyped, import-not-found"
+
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import duckdb
-from bitcoin.bloom import CBloomFilter  # type: ignore[import-untyped]
+from bitcoin.bloom import CBloomFilter
 
 TWEAK = 0x80000001
 PARSERS: dict[str, Callable[[str], object]] = {

@@ -213,6 +213,7 @@ impl From<Shape> for Stride<Murmur128> {
 
 impl Sequence for Murmur128 {
     type Hash = [u64; 2];
+    const FOLDS: bool = false;
 
     #[inline(always)]
     fn narrow([first, _]: [u64; 2]) -> [u32; 2] {
@@ -223,11 +224,6 @@ impl Sequence for Murmur128 {
     #[inline(always)]
     fn wide(hash: [u64; 2]) -> [u64; 2] {
         hash
-    }
-
-    #[inline(always)]
-    fn non_negative(sum: u64) -> u64 {
-        sum & (u64::MAX >> 1)
     }
 }
 

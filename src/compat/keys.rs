@@ -2,8 +2,8 @@
 
 use super::foreign::Kernel;
 use crate::filter::traits::{Hasher, KeyFor};
-use crate::kernel::Cpu;
-use crate::key::hash_by_length;
+use crate::kernel::{Cpu, prefetch};
+use crate::stage::CHUNK;
 use alloc::{
     borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, string::String, sync::Arc, vec::Vec,
 };
@@ -33,10 +33,10 @@ pub trait TypedKey<T: ?Sized> {
     #[doc(hidden)]
     fn value(&self) -> &Self::Value;
 
-    /// The length of text or bytes. Batches hash like lengths together.
+    /// A key that is text or bytes. Batches hash equal lengths together.
     #[doc(hidden)]
     #[inline(always)]
-    fn byte_len(&self) -> Option<usize> {
+    fn key_bytes(&self) -> Option<&[u8]> {
         None
     }
 
@@ -88,8 +88,8 @@ macro_rules! byte_keys {
             }
 
             #[inline(always)]
-            fn byte_len(&self) -> Option<usize> {
-                Some(self.len())
+            fn key_bytes(&self) -> Option<&[u8]> {
+                Some(self.as_ref())
             }
         }
     };
@@ -113,8 +113,8 @@ macro_rules! pointer_keys {
             }
 
             #[inline(always)]
-            fn byte_len(&self) -> Option<usize> {
-                (**self).byte_len()
+            fn key_bytes(&self) -> Option<&[u8]> {
+                K::key_bytes(self)
             }
         }
     )+};
@@ -125,6 +125,20 @@ pointer_keys!(&K, Box<K>, Rc<K>, Arc<K>, Cow<'_, K>: ToOwned);
 #[diagnostic::on_unimplemented(message = "this filter's format has no hash for a `{V}`")]
 pub trait Hashes<V: ?Sized>: Kernel {
     fn hash(self, cpu: Cpu, value: &V) -> Self::Hash;
+
+    /// Fills `hashes`, which is as long as `keys`.
+    #[inline(always)]
+    fn hash_all<K>(
+        self,
+        cpu: Cpu,
+        keys: &[K],
+        value: impl Fn(&K) -> &V,
+        hashes: &mut [Self::Hash],
+    ) {
+        for (hash, key) in hashes.iter_mut().zip(keys) {
+            *hash = self.hash(cpu, value(key));
+        }
+    }
 }
 
 /// A kernel that takes only keys of type `T`.
@@ -175,14 +189,42 @@ impl<H: Hashes<K::Value>, T: ?Sized, K: TypedKey<T> + ?Sized> KeyFor<Typed<H, T>
         cpu.vectorize(
             #[inline(always)]
             move || {
-                if keys.first().and_then(K::byte_len).is_some() {
-                    let len = |key: &K| key.byte_len().unwrap_or(0);
-                    return hash_by_length(keys, hashes, len, |key| key.hash_with(hasher));
+                if let Some(order) = order_by_length(keys) {
+                    for &index in &order[..keys.len()] {
+                        hashes[usize::from(index)] = keys[usize::from(index)].hash_with(hasher);
+                    }
+                    return;
                 }
-                for (hash, key) in hashes.iter_mut().zip(keys) {
-                    *hash = key.hash_with(hasher);
-                }
+                hasher.kernel.hash_all(cpu, keys, K::value, hashes);
             },
         );
     }
+}
+
+/// The keys' indices in order of length, if their lengths vary. These hashes branch on every bit of
+/// a length, where the native one needs only its class, and mispredictions would be most of the cost.
+#[inline(always)]
+fn order_by_length<T: ?Sized, K: TypedKey<T>>(keys: &[K]) -> Option<[u16; CHUNK]> {
+    const LENGTHS: usize = 128;
+    let bytes = |key| K::key_bytes(key).unwrap_or_default();
+    let varies = |sample: &[K; 16]| {
+        let len = |key: &K| key.key_bytes().map(<[u8]>::len);
+        sample.windows(2).filter(|pair| len(&pair[0]) != len(&pair[1])).count() >= 4
+    };
+    if !(LENGTHS..=CHUNK).contains(&keys.len()) || !keys.first_chunk().is_some_and(varies) {
+        return None;
+    }
+    let (mut starts, mut order) = ([0u16; LENGTHS], [0; CHUNK]);
+    for key in keys.iter().map(bytes) {
+        starts[key.len() % LENGTHS] += 1;
+        // The new order hides the keys' own from the CPU.
+        prefetch(key.as_ptr());
+    }
+    starts.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
+    for (index, key) in (0..).zip(keys.iter().map(bytes)) {
+        let start = &mut starts[key.len() % LENGTHS];
+        order[usize::from(*start)] = index;
+        *start += 1;
+    }
+    Some(order)
 }

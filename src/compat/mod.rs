@@ -34,3 +34,13 @@ pub use keys::{TypedKey, Untyped};
 pub use parquet::{ParquetFilter, ParquetView};
 #[cfg(feature = "spark")]
 pub use spark::{SparkFilter, SparkJoinFilter, SparkView};
+
+#[cfg(all(
+    doctest,
+    feature = "parquet",
+    feature = "guava",
+    feature = "spark",
+    feature = "bitcoin"
+))]
+#[doc = include_str!("../../docs/compat.md")]
+struct Manual;

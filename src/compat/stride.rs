@@ -5,6 +5,8 @@ use super::modulus::Modulus;
 use crate::error::{Error, Result};
 use crate::kernel::Cpu;
 use crate::kernel::scattered::{self, Scatter};
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+use crate::kernel::stride_avx2::{Rounds, Sums};
 use crate::sizing::check_rate;
 use alloc::{format, string::String};
 use core::f64::consts::LN_2;
@@ -42,14 +44,15 @@ pub(super) fn check_words(words: u32) -> Result<(), String> {
     }
 }
 
-/// The sums `first + i * step`, and the non-negative number that each stands for.
+/// The sums `first + i * step`, whose remainders are a key's positions.
 pub trait Sequence: Copy + Send + Sync {
     type Hash: Copy + Default + Send + Sync;
+    /// Whether a negative 64-bit sum is complemented, as a 32-bit one is, or only loses its sign bit.
+    const FOLDS: bool;
 
     /// The first sum and the step of the older, 32-bit sequence.
     fn narrow(hash: Self::Hash) -> [u32; 2];
     fn wide(hash: Self::Hash) -> [u64; 2];
-    fn non_negative(wide_sum: u64) -> u64;
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +66,20 @@ pub struct Stride<S> {
 impl<S> Stride<S> {
     pub(super) fn new(words: u32, k: u32, is_wide: bool, sequence: S) -> Self {
         Self { bits: Modulus::new(u64::from(words) * 64), k, is_wide, sequence }
+    }
+}
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+impl<S: Sequence> Stride<S> {
+    fn on_avx2(self, cpu: Cpu, bits: &[u8], hashes: &[S::Hash]) -> Option<Rounds> {
+        let wide = if S::FOLDS { Sums::Folded64 } else { Sums::Masked64 };
+        let sums = if self.is_wide { wide } else { Sums::Folded32 };
+        Rounds::new(cpu, sums, self.k, bits, hashes.len())
+    }
+
+    #[inline(always)]
+    fn start(self, hash: S::Hash) -> [u64; 2] {
+        if self.is_wide { S::wide(hash) } else { S::narrow(hash).map(u64::from) }
     }
 }
 
@@ -97,7 +114,7 @@ macro_rules! scatter {
     };
 }
 scatter!(u32, narrow, |sum| u64::from(sum ^ (sum as i32 >> 31) as u32));
-scatter!(u64, wide, S::non_negative);
+scatter!(u64, wide, |sum| if S::FOLDS { sum ^ (sum as i64 >> 63) as u64 } else { sum << 1 >> 1 });
 
 macro_rules! with_positions {
     ($stride:expr, |$positions:ident| $body:expr) => {
@@ -120,6 +137,10 @@ impl<S: Sequence> Kernel for Stride<S> {
     }
 
     fn probe(self, cpu: Cpu, bits: &[u8], hashes: &[S::Hash], found: &mut [u64]) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if let Some(rounds) = self.on_avx2(cpu, bits, hashes) {
+            return rounds.probe(bits, hashes, |hash| self.start(hash), found);
+        }
         with_positions!(self, |positions| scattered::probe(cpu, positions, bits, hashes, found));
     }
 
@@ -129,6 +150,10 @@ impl<S: Sequence> Kernel for Stride<S> {
     }
 
     fn insert(self, cpu: Cpu, bits: &mut [u8], hashes: &[S::Hash], new: Option<&mut [u64]>) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if let (None, Some(rounds)) = (&new, self.on_avx2(cpu, bits, hashes)) {
+            return rounds.insert(bits, hashes, |hash| self.start(hash));
+        }
         with_positions!(self, |positions| scattered::insert(cpu, positions, bits, hashes, new));
     }
 }

@@ -21,6 +21,9 @@ pub(crate) mod routing;
 pub(crate) mod scattered;
 #[cfg(feature = "parquet")]
 pub(crate) mod split_block;
+#[cfg(any(feature = "guava", feature = "spark"))]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+pub(crate) mod stride_avx2;
 
 pub use backend::Backend;
 pub(crate) use backend::{Cpu, Task};

@@ -42,7 +42,7 @@ pub(crate) fn is_set(filter: &[u8], position: u64) -> bool {
 
 /// Says whether the bit was clear.
 #[inline(always)]
-fn set(filter: &mut [u8], position: u64) -> bool {
+pub(crate) fn set(filter: &mut [u8], position: u64) -> bool {
     let (byte, bit) = (&mut filter[(position / 8) as usize], 1 << (position % 8));
     let was_clear = *byte & bit == 0;
     *byte |= bit;

@@ -4,7 +4,7 @@ use crate::support::Outcome;
 use bloomline::compat::bip37::{Bip37Filter, Update};
 use bloomline::compat::guava::{self, GuavaFilter, Strategy};
 use bloomline::compat::spark::{self, Null, SparkFilter, SparkJoinFilter, Version};
-use bloomline::compat::{ParquetFilter, Untyped};
+use bloomline::compat::{ParquetFilter, Untyped, parquet};
 use bloomline::generic::{Insert, KeyFor, Store};
 use bloomline::{Backend, ErrorKind, Filter};
 
@@ -39,7 +39,7 @@ fn check_batches<K: KeyFor<C::Hasher>, C: Insert + Store + Clone>(
 fn batches_equal_single_calls() -> Outcome {
     let text = |index: i64| index.to_string().repeat(index.rem_euclid(9) as usize);
     // The larger filters are prefetched.
-    for capacity in [1000, 300_000] {
+    for capacity in [5, 1000, 300_000] {
         check_batches(ParquetFilter::<i64>::new(capacity, 0.01)?, |key| key);
         check_batches(ParquetFilter::<i32>::new(capacity, 0.01)?, |key| key as i32);
         check_batches(ParquetFilter::<f64>::new(capacity, 0.01)?, |key| key as f64);
@@ -54,6 +54,40 @@ fn batches_equal_single_calls() -> Outcome {
         }
     }
     check_batches(Bip37Filter::new(1000, 1e-5, 7, Update::None)?, text);
+    Ok(())
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn every_quarter_of_a_filter_of_over_2_to_the_33_bits_is_used() -> Outcome {
+    const WORDS: u32 = (1 << 27) + 12;
+    let keys = Vec::from_iter(0..128i64);
+    macro_rules! check {
+        ($($empty:expr),+) => {$({
+            let mut filter = $empty?;
+            filter.insert_batch(&keys);
+            assert!(keys.iter().all(|key| filter.contains(key)));
+            assert_eq!(filter.contains_batch(&keys), [true; 128]);
+            for quarter in filter.bitset().chunks(filter.size_in_bytes() / 4) {
+                let used = quarter.chunks(1 << 12).filter(|page| *page != &[0; 1 << 12][..page.len()]);
+                assert!((16..=48).contains(&used.count()));
+            }
+        })+};
+    }
+    check!(
+        ParquetFilter::<i64>::with_shape(parquet::Shape { bytes: u64::from(WORDS) * 8 }),
+        GuavaFilter::<i64>::with_shape(guava::Shape {
+            strategy: Strategy::Mitz64,
+            k: 1,
+            words: WORDS
+        }),
+        SparkFilter::<i64>::with_shape(spark::Shape {
+            version: Version::V2,
+            k: 1,
+            seed: 0,
+            words: WORDS
+        })
+    );
     Ok(())
 }
 

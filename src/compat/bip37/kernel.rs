@@ -7,8 +7,7 @@ use crate::compat::keys::Hashes;
 use crate::compat::modulus::Modulus;
 use crate::compat::murmur32::{finish, round, scramble};
 use crate::kernel::Cpu;
-use crate::kernel::scattered::Scatter;
-use core::marker::PhantomData;
+use crate::kernel::scattered::{is_set, set};
 
 const LANES: usize = 8;
 const SEED_STEP: u32 = 0xfba4_c795;
@@ -64,39 +63,16 @@ impl Hashes<[u8]> for Seeded {
     }
 }
 
-/// The positions of hashes that live for `'a`.
-#[derive(Clone, Copy)]
-struct Positions<'a>(Seeded, PhantomData<&'a AllHashes>);
-
-impl<'a> Scatter for Positions<'a> {
-    type Hash = &'a AllHashes;
-    type State = &'a [u32];
-
-    #[inline(always)]
-    fn k(self) -> usize {
-        self.0.k
-    }
-
-    #[inline(always)]
-    fn start(self, hashes: &'a AllHashes) -> &'a [u32] {
-        hashes.as_flattened()
-    }
-
-    #[inline(always)]
-    fn advance(self, left: &mut &'a [u32]) -> u64 {
-        let hash = left[0];
-        *left = &left[1..];
-        self.0.bits.reduce(hash.into())
-    }
-}
-
 /// The largest filter fits the nearest caches, so keys go one by one.
 impl Kernel for Seeded {
     type Hash = AllHashes;
 
     #[inline]
     fn probe_one(self, _: Cpu, bits: &[u8], hashes: &AllHashes) -> bool {
-        Positions(self, PhantomData).contains(bits, hashes)
+        // The hashes are already paid for, so a branch for each bit would only mispredict.
+        let is_set = |&hash: &u32| is_set(bits, self.bits.reduce(hash.into()));
+        let mut groups = hashes.as_flattened()[..self.k].chunks(LANES);
+        groups.all(|hashes| hashes.iter().map(is_set).fold(true, |all, set| all & set))
     }
 
     fn probe(self, cpu: Cpu, bits: &[u8], keys: &[AllHashes], found: &mut [u64]) {
@@ -105,7 +81,8 @@ impl Kernel for Seeded {
 
     #[inline]
     fn insert_one(self, _: Cpu, bits: &mut [u8], hashes: &AllHashes) -> bool {
-        Positions(self, PhantomData).insert(bits, hashes)
+        let hashes = hashes.as_flattened()[..self.k].iter();
+        hashes.fold(false, |new, &hash| new | set(bits, self.bits.reduce(hash.into())))
     }
 
     fn insert(self, cpu: Cpu, bits: &mut [u8], keys: &[AllHashes], new: Option<&mut [u64]>) {

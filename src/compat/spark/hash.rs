@@ -28,13 +28,45 @@ impl<const JOIN: bool> Murmur32<JOIN> {
         [first, hash(first)]
     }
 
-    /// [`hash`](Self::hash) of eight little-endian bytes, in a form that vectorizes.
+    /// [`hash`](Self::hash) of a long's eight little-endian bytes.
     #[inline(always)]
     fn hash_long(self, long: i64) -> [u32; 2] {
-        let (low, high) = (scramble(long as u32), scramble((long >> 32) as u32));
-        let first = finish(round(round(self.seed, low), high), 8);
-        [first, finish(round(round(first, low), high), 8)]
+        let halves = [scramble(long as u32), scramble((long >> 32) as u32)];
+        let first = hash_scrambled(self.seed, halves);
+        [first, hash_scrambled(first, halves)]
     }
+
+    /// [`hash_long`](Self::hash_long) in columns. Loops that see only 32-bit numbers get twice the
+    /// lanes, and short ones overlap better.
+    #[inline(always)]
+    fn hash_longs<K>(self, keys: &[K], long: impl Fn(&K) -> i64, hashes: &mut [[u32; 2]]) {
+        const RUN: usize = 128;
+        let [mut lows, mut highs, mut firsts] = [[0; RUN]; 3];
+        for (keys, hashes) in keys.chunks(RUN).zip(hashes.chunks_mut(RUN)) {
+            for ((key, low), high) in keys.iter().zip(&mut lows).zip(&mut highs) {
+                let long = long(key);
+                (*low, *high) = (long as u32, (long >> 32) as u32);
+            }
+            let len = keys.len().min(RUN);
+            for at in 0..len {
+                (lows[at], highs[at]) = (scramble(lows[at]), scramble(highs[at]));
+            }
+            for at in 0..len {
+                firsts[at] = hash_scrambled(self.seed, [lows[at], highs[at]]);
+            }
+            for at in 0..len {
+                lows[at] = hash_scrambled(firsts[at], [lows[at], highs[at]]);
+            }
+            for ((hash, &first), &second) in hashes.iter_mut().zip(&firsts).zip(&lows) {
+                *hash = [first, second];
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn hash_scrambled(seed: u32, [low, high]: [u32; 2]) -> u32 {
+    finish(round(round(seed, low), high), 8)
 }
 
 impl<const JOIN: bool> From<Shape> for Stride<Murmur32<JOIN>> {
@@ -45,6 +77,7 @@ impl<const JOIN: bool> From<Shape> for Stride<Murmur32<JOIN>> {
 
 impl<const JOIN: bool> Sequence for Murmur32<JOIN> {
     type Hash = [u32; 2];
+    const FOLDS: bool = true;
 
     #[inline(always)]
     fn narrow([first, step]: [u32; 2]) -> [u32; 2] {
@@ -56,11 +89,6 @@ impl<const JOIN: bool> Sequence for Murmur32<JOIN> {
         let (first, step) = (i64::from(first as i32), i64::from(step as i32));
         [(first * i64::from(i32::MAX) + step) as u64, step as u64]
     }
-
-    #[inline(always)]
-    fn non_negative(sum: u64) -> u64 {
-        sum ^ (sum as i64 >> 63) as u64
-    }
 }
 
 key_types!(Shape => Stride<Murmur32<false>>: i8, i16, i32, i64, str, [u8], Untyped);
@@ -71,6 +99,17 @@ macro_rules! longs {
             #[inline(always)]
             fn hash(self, _: Cpu, value: &$integer) -> [u32; 2] {
                 self.sequence.hash_long((*value).into())
+            }
+
+            #[inline(always)]
+            fn hash_all<K>(
+                self,
+                _: Cpu,
+                keys: &[K],
+                value: impl Fn(&K) -> &$integer,
+                hashes: &mut [[u32; 2]],
+            ) {
+                self.sequence.hash_longs(keys, |key| (*value(key)).into(), hashes);
             }
         }
     )+};
@@ -96,6 +135,11 @@ impl<V: SqlValue + ?Sized> Hashes<V> for Stride<Murmur32<true>> {
     #[inline(always)]
     fn hash(self, _: Cpu, value: &V) -> [u32; 2] {
         self.sequence.hash_long(value.xxhash64())
+    }
+
+    #[inline(always)]
+    fn hash_all<K>(self, _: Cpu, keys: &[K], value: impl Fn(&K) -> &V, hashes: &mut [[u32; 2]]) {
+        self.sequence.hash_longs(keys, |key| value(key).xxhash64(), hashes);
     }
 }
 
