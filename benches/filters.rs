@@ -43,13 +43,13 @@ fn bench_case<K: BenchKey>(
             group.bench_function(format!("insert/{name}"), |bencher| {
                 let (contender, keys) =
                     (contender.get_or_insert_with(|| entry.build(capacity, rate)), &inserts[..]);
-                bencher.iter(|| contender.insert(keys, call));
+                bencher.iter(|| contender.insert(keys, len, call));
             });
             for (hits, probes) in &probes {
                 group.bench_function(format!("probe-{hits}%/{name}"), |bencher| {
                     let (contender, keys) =
                         (contender.get_or_insert_with(|| entry.build(capacity, rate)), &probes[..]);
-                    bencher.iter(|| contender.probe(keys, call));
+                    bencher.iter(|| contender.probe(keys, len, call));
                 });
             }
         }

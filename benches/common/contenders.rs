@@ -22,9 +22,10 @@ impl Call {
 
 pub trait Contender<K> {
     fn bytes(&self) -> usize;
-    fn insert(&mut self, keys: &[K], call: Call);
+    /// A batch call gets `batch` keys at a time.
+    fn insert(&mut self, keys: &[K], batch: usize, call: Call);
     /// Returns the number of hits.
-    fn probe(&mut self, keys: &[K], call: Call) -> usize;
+    fn probe(&mut self, keys: &[K], batch: usize, call: Call) -> usize;
 }
 
 /// A contender that is yet to be built.
@@ -50,7 +51,7 @@ impl<K: BenchKey> Entry<K> {
     /// Filled to its capacity.
     pub fn build(&self, capacity: u64, rate: f64) -> Box<dyn Contender<K>> {
         let mut contender = (self.empty)(capacity, rate);
-        in_batches(0..capacity, |keys| contender.insert(keys, Call::Batch));
+        in_batches(0..capacity, |keys| contender.insert(keys, keys.len(), Call::Batch));
         contender
     }
 }
@@ -61,9 +62,13 @@ pub fn measured_rate<K: BenchKey>(
     probes: u64,
 ) -> f64 {
     let mut hits = 0;
-    in_batches(capacity..capacity + probes, |keys| hits += contender.probe(keys, Call::Batch));
+    in_batches(capacity..capacity + probes, |keys| {
+        hits += contender.probe(keys, keys.len(), Call::Batch)
+    });
     hits as f64 / probes as f64
 }
+
+pub const PEERS: [&str; 3] = ["fastbloom", "sbbf-rs", "parquet"];
 
 /// "blocked" runs on the best back end, and "blocked-NAME" on each of the others.
 pub fn entries<K: BenchKey>() -> Vec<Entry<K>> {
@@ -129,21 +134,25 @@ impl<K: BenchKey, C: Native<Memory: DerefMut> + Insert + Send + Sync> Contender<
         self.0.size_in_bytes()
     }
 
-    fn insert(&mut self, keys: &[K], call: Call) {
+    fn insert(&mut self, keys: &[K], batch: usize, call: Call) {
         match call {
             Call::Single => _ = black_box(keys.iter().filter(|key| self.0.insert(*key)).count()),
-            Call::Batch => self.0.insert_batch(keys),
-            Call::Parallel => self.0.par_insert_batch(keys),
+            Call::Batch => keys.chunks(batch).for_each(|keys| self.0.insert_batch(keys)),
+            Call::Parallel => keys.chunks(batch).for_each(|keys| self.0.par_insert_batch(keys)),
         }
     }
 
-    fn probe(&mut self, keys: &[K], call: Call) -> usize {
+    fn probe(&mut self, keys: &[K], batch: usize, call: Call) -> usize {
         let Self(filter, bitmap) = self;
         bitmap.resize(bitmap.len().max(keys.len().div_ceil(64)), 0);
         match call {
             Call::Single => keys.iter().filter(|key| filter.contains(*key)).count(),
-            Call::Batch => filter.contains_batch_into(keys, bitmap),
-            Call::Parallel => filter.par_contains_batch_into(keys, bitmap),
+            Call::Batch => {
+                keys.chunks(batch).map(|keys| filter.contains_batch_into(keys, bitmap)).sum()
+            }
+            Call::Parallel => {
+                keys.chunks(batch).map(|keys| filter.par_contains_batch_into(keys, bitmap)).sum()
+            }
         }
     }
 }
@@ -157,12 +166,12 @@ macro_rules! peer {
                 $bytes
             }
 
-            fn insert(&mut self, keys: &[K], _: Call) {
+            fn insert(&mut self, keys: &[K], _: usize, _: Call) {
                 let $filter = self;
                 keys.iter().for_each(|$key| _ = $insert);
             }
 
-            fn probe(&mut self, keys: &[K], _: Call) -> usize {
+            fn probe(&mut self, keys: &[K], _: usize, _: Call) -> usize {
                 let $filter = self;
                 keys.iter().filter(|&$key| $probe).count()
             }

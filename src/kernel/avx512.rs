@@ -83,6 +83,17 @@ macro_rules! table {
     };
 }
 
+/// Hides a vector's origin, at no cost. LLVM would turn one byte shuffle into several slower ones.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn opaque(mut vector: __m512i) -> __m512i {
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(zmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+    }
+    vector
+}
+
 impl Isa for Avx512 {
     type Lanes = Wide;
 
@@ -93,8 +104,26 @@ impl Isa for Avx512 {
 
     #[inline(always)]
     unsafe fn set<const K: usize>(self, span: *mut u8, patterns: [&u64; 2]) -> bool {
-        // SAFETY: the caller's promise is the same as ours.
-        unsafe { self.0.set::<K>(span, patterns) }
+        // SAFETY: `self` proves AVX-512. The span has 32 bytes when `K` is 4, and 64 otherwise.
+        unsafe {
+            if K == 4 {
+                return self.0.set::<K>(span, patterns);
+            }
+            // Both words of a pair get their pattern byte. In the one that was not chosen, the
+            // count is 128 or more, which shifts the bit out.
+            let spread = table!(|i| if i % 4 == 0 { i / 4 % 8 } else { 0x80 });
+            let upper_words = table!(|i| if i % 4 == 0 { i / 32 * 128 } else { 0 });
+            let mut mask = _mm512_setzero_si512();
+            for &&pattern in &patterns[..pattern_count(K)] {
+                let counts = _mm512_shuffle_epi8(_mm512_set1_epi64(pattern as i64), opaque(spread));
+                let counts = _mm512_xor_si512(counts, upper_words);
+                mask =
+                    _mm512_or_si512(mask, _mm512_srlv_epi32(_mm512_set1_epi32(i32::MIN), counts));
+            }
+            let old = _mm512_loadu_si512(span.cast());
+            _mm512_storeu_si512(span.cast(), _mm512_or_si512(old, mask));
+            _mm512_test_epi64_mask(_mm512_andnot_si512(old, mask), mask) != 0
+        }
     }
 
     #[cfg(feature = "rayon")]
