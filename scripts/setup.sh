@@ -26,6 +26,11 @@ conda_prefix() {
     echo "$prefix"
 }
 
+# executable test|bench ARGUMENT... builds tests or benchmarks, and prints their paths.
+executable() {
+    cargo "$@" --locked --no-run --message-format json-render-diagnostics | grep -oP '"executable":"\K[^"]+'
+}
+
 # The oldest supported Rust, with the parts that cross builds and ThreadSanitizer need.
 oldest_rust() {
     conda_prefix rust rust=1.94.0 rust-src=1.94.0 \

@@ -95,7 +95,7 @@ fn opaque(mut vector: __m256i) -> __m256i {
 #[target_feature(enable = "avx2")]
 fn masks<const K: usize>(patterns: [&u64; 2]) -> [__m256i; 2] {
     // A count of 128 or more shifts the bit out, which leaves the word that was not chosen alone.
-    let bit = |counts| _mm256_srlv_epi32(_mm256_set1_epi32(i32::MIN), opaque(counts));
+    let bit = |counts| opaque(_mm256_srlv_epi32(_mm256_set1_epi32(i32::MIN), opaque(counts)));
     let mut masks = [_mm256_setzero_si256(); 2];
     for &pattern in &patterns[..pattern_count(K)] {
         if K == 4 {

@@ -94,6 +94,18 @@ fn opaque(mut vector: __m512i) -> __m512i {
     vector
 }
 
+/// Selects a lane's eight bytes. Given a constant, LLVM would add a blend to each masked permute.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn lane_mask(lane: usize) -> __mmask64 {
+    let mut mask = 0xff << (8 * lane);
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(kreg) mask, options(pure, nomem, nostack, preserves_flags));
+    }
+    mask
+}
+
 impl Isa for Avx512 {
     type Lanes = Wide;
 
@@ -117,8 +129,10 @@ impl Isa for Avx512 {
             for &&pattern in &patterns[..pattern_count(K)] {
                 let counts = _mm512_shuffle_epi8(_mm512_set1_epi64(pattern as i64), opaque(spread));
                 let counts = _mm512_xor_si512(counts, upper_words);
-                mask =
-                    _mm512_or_si512(mask, _mm512_srlv_epi32(_mm512_set1_epi32(i32::MIN), counts));
+                mask = _mm512_or_si512(
+                    mask,
+                    opaque(_mm512_srlv_epi32(_mm512_set1_epi32(i32::MIN), counts)),
+                );
             }
             let old = _mm512_loadu_si512(span.cast());
             _mm512_storeu_si512(span.cast(), _mm512_or_si512(old, mask));
@@ -152,16 +166,21 @@ impl Isa for Avx512 {
                 let patterns = self.lanes(patterns).0;
                 let bytes = _mm512_permutexvar_epi8(_mm512_srli_epi16::<3>(patterns), byte_in_word);
                 let indices = _mm512_add_epi8(bytes, word_starts);
-                let mut gathered = _mm512_setzero_si512();
+                // Two short chains overlap, and need no more mask registers than there are.
+                let mut halves = [indices; 2];
                 for (key, &offset) in spots.offsets.iter().enumerate() {
                     let span = base.add(offset as usize);
                     let span = match K {
                         4 => _mm512_zextsi256_si512(_mm256_loadu_si256(span.cast())),
                         _ => _mm512_loadu_si512(span.cast()),
                     };
-                    gathered =
-                        _mm512_mask_permutexvar_epi8(gathered, 0xff << (8 * key), indices, span);
+                    let half = &mut halves[key / 4];
+                    *half = match key % 4 {
+                        0 => _mm512_permutexvar_epi8(indices, span),
+                        _ => _mm512_mask_permutexvar_epi8(*half, lane_mask(key), indices, span),
+                    };
                 }
+                let gathered = _mm512_shuffle_i64x2::<0b11_10_01_00>(halves[0], halves[1]);
                 let bits = _mm512_maskz_permutexvar_epi8(used, patterns, bit_in_byte);
                 missing = _mm512_or_si512(missing, _mm512_andnot_si512(gathered, bits));
             }

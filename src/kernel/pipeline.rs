@@ -4,12 +4,15 @@ use super::{BLOCK_BYTES, Cpu, GROUP, Isa, Task, prefetch};
 use crate::bitmap;
 use core::mem::MaybeUninit;
 
-/// Groups between placing a key and visiting it. 64 keys cover the latency of memory.
-const AHEAD: usize = 8;
+/// Groups between placing a key and visiting it. 128 keys cover the latency of memory.
+const AHEAD: usize = 16;
 const RING: usize = 2 * AHEAD;
 
+/// The hardware's own prefetcher falls behind on the keys while it is busy with blocks.
+const HASHES_AHEAD: usize = 256;
+
 /// A filter smaller than this stays in the nearest caches, where prefetching only costs.
-pub(super) const PREFETCH_FROM_BYTES: usize = 256 << 10;
+pub(super) const PREFETCH_FROM_BYTES: usize = 768 << 10;
 
 /// A layout that keeps all of a key's bits in one short span of bytes.
 ///
@@ -63,6 +66,19 @@ impl<'a, S: Scheme, V: Visit<S>> Batch<'a, S, V> {
     }
 
     #[inline(always)]
+    fn place<I: Isa>(&self, isa: I, hashes: &[u64; GROUP], slot: &mut MaybeUninit<S::Spots>) {
+        let spots = slot.write(self.scheme.place(isa, *hashes));
+        if self.scheme.bytes() >= PREFETCH_FROM_BYTES {
+            prefetch(hashes.as_ptr().wrapping_add(HASHES_AHEAD).cast());
+            self.prefetch(spots, 0);
+            let straddles_lines = !self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES);
+            if straddles_lines {
+                self.prefetch(spots, S::SPAN_BYTES - 1);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn prefetch(&self, spots: &S::Spots, byte_in_span: usize) {
         for offset in S::offsets(spots) {
             // SAFETY: `offset` is a reference. A volatile read keeps it a load, which is cheaper
@@ -78,32 +94,25 @@ impl<S: Scheme, V: Visit<S>> Task for Batch<'_, S, V> {
 
     #[inline(always)]
     fn run<I: Isa>(mut self, isa: I) {
-        const { assert!(S::SPAN_BYTES <= BLOCK_BYTES) };
-        let prefetches = self.scheme.bytes() >= PREFETCH_FROM_BYTES;
-        let straddles = !self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES);
+        const { assert!(S::SPAN_BYTES <= BLOCK_BYTES && AHEAD < RING) };
         let (whole, rest) = self.hashes.as_chunks::<GROUP>();
-        let mut last = [rest.last().copied().unwrap_or(0); GROUP];
-        last.iter_mut().zip(rest).for_each(|(slot, &hash)| *slot = hash);
-
-        let groups = self.hashes.len().div_ceil(GROUP);
-        let lead = groups.min(AHEAD);
+        let (leading, later) = whole.split_at(whole.len().min(AHEAD));
         let mut ring = [MaybeUninit::<S::Spots>::uninit(); RING];
-        for step in 0..groups + lead {
-            if step < groups {
-                let hashes = whole.get(step).unwrap_or(&last);
-                let spots = ring[step % RING].write(self.scheme.place(isa, *hashes));
-                if prefetches {
-                    self.prefetch(spots, 0);
-                    if straddles {
-                        self.prefetch(spots, S::SPAN_BYTES - 1);
-                    }
-                }
-            }
-            if let Some(group) = step.checked_sub(lead) {
-                // SAFETY: this group was placed in this slot, fewer than `RING` steps ago.
-                let spots = unsafe { ring[group % RING].assume_init_ref() };
-                self.visitor.visit(isa, group, spots);
-            }
+        for (hashes, slot) in leading.iter().zip(&mut ring) {
+            self.place(isa, hashes, slot);
+        }
+        for (group, hashes) in later.iter().enumerate() {
+            self.place(isa, hashes, &mut ring[(group + AHEAD) % RING]);
+            // SAFETY: this group was placed in this slot, `AHEAD` groups ago.
+            self.visitor.visit(isa, group, unsafe { ring[group % RING].assume_init_ref() });
+        }
+        if !rest.is_empty() {
+            let padded = core::array::from_fn(|key| rest[key.min(rest.len() - 1)]);
+            self.place(isa, &padded, &mut ring[whole.len() % RING]);
+        }
+        for group in later.len()..self.hashes.len().div_ceil(GROUP) {
+            // SAFETY: this group was placed in this slot, at most `AHEAD` groups before the last.
+            self.visitor.visit(isa, group, unsafe { ring[group % RING].assume_init_ref() });
         }
     }
 }

@@ -7,7 +7,7 @@ use bloomline::{AnyFilter, Backend, BloomInPlace};
 /// Around a group, the prefetch distance, the ring, a window and a chunk.
 fn lengths() -> impl Iterator<Item = usize> {
     (0..=18).chain(
-        [56, 64, 72, 128, 136, 256, 1024, 2048].into_iter().flat_map(|edge| edge - 1..=edge + 1),
+        [64, 120, 128, 136, 256, 264, 1024, 2048].into_iter().flat_map(|edge| edge - 1..=edge + 1),
     )
 }
 
@@ -66,7 +66,7 @@ fn every_back_end_agrees_with_the_reference() {
         // Overfull at the longer lengths, so that near misses are common.
         check(backend, builder.capacity(700).plan().unwrap(), 0, &Vec::from_iter(lengths()));
         // Large enough for the loops that prefetch, aligned and not.
-        let large = builder.max_bytes(800 << 10).plan().unwrap();
+        let large = builder.max_bytes(2560 << 10).plan().unwrap();
         check(backend, large, 0, &[9, 65, 137, 1025]);
         check(backend, large, 1, &[9, 65, 137, 1025]);
     }
