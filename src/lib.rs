@@ -88,3 +88,10 @@ pub use store::stored_digest;
 pub mod generic {
     pub use crate::filter::traits::{Insert, KeyFor, Native, Owned, Probe, Store};
 }
+
+#[cfg(all(doctest, feature = "rayon"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/primer.md")]
+#[doc = include_str!("../docs/parameters.md")]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import bloomline
 
-MANUAL = (Path(__file__).resolve().parents[3] / "docs" / "python.md").read_text("utf-8")
+ROOT = Path(__file__).resolve().parents[3]
+MANUAL = "".join((ROOT / page).read_text("utf-8") for page in ["README.md", "docs/python.md"])
 EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 

@@ -1,8 +1,9 @@
-//! The examples in docs/cli.md and in `--help` run as they are written.
+//! The examples in the README, docs/cli.md and `--help` run as they are written.
 
 use crate::folder::Folder;
 
 const MANUAL: &str = include_str!("../../../../docs/cli.md");
+const README: &str = include_str!("../../../../README.md");
 
 const SAMPLES: &str = "
 printf 'alice\nbob\n' | tee keys.txt >more.txt
@@ -23,6 +24,15 @@ fn the_manual_runs() {
         .map(|block| folder.shell(block).ok())
         .collect();
     assert!(printed.starts_with("alice\n") && printed.contains("breached\n"), "{printed}");
+}
+
+#[test]
+fn the_readme_runs() {
+    let folder = Folder::new();
+    folder.shell(SAMPLES).ok();
+    let commands = README.lines().filter(|line| line.starts_with("bloomline "));
+    let printed: String = commands.map(|command| folder.shell(command).ok()).collect();
+    assert_eq!(printed, "alice\nalice\n");
 }
 
 #[test]
