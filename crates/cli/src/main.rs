@@ -1,14 +1,7 @@
 //! The `bloomline` command. docs/cli.md is its manual.
 
-mod args;
-mod commands;
-mod destination;
-mod foreign;
-mod input;
-mod keys;
-mod report;
-
-use args::{Cli, Command};
+use bloomline_cli::args::{Cli, Command};
+use bloomline_cli::{commands, report};
 use clap::{CommandFactory, Parser};
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
