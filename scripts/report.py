@@ -39,8 +39,9 @@ def fastest(rows: list[Row], operation: str, wanted: Callable[[Row], bool]) -> R
     return min(matching, key=lambda row: float(row["ns_per_key"]), default=None)
 
 
-def named(prefix: str) -> Callable[[Row], bool]:
-    return lambda row: row["filter"].startswith(prefix)
+def named(*prefixes: str) -> Callable[[Row], bool]:
+    """Matches any build of these peers."""
+    return lambda row: row["filter"].removeprefix("native:").startswith(prefixes)
 
 
 def ours(name: str, call: str) -> Callable[[Row], bool]:
@@ -65,14 +66,19 @@ def plot_false_positives() -> None:
             seen = [row for row in points if float(row["measured"]) > 0]
             measured = column(seen, "measured")
             errors = [
-                [abs(bound - rate) for bound, rate in zip(column(seen, side), measured, strict=True)]
+                [
+                    abs(bound - rate)
+                    for bound, rate in zip(column(seen, side), measured, strict=True)
+                ]
                 for side in ("low", "high")
             ]
-            panel.errorbar(column(seen, "x"), measured, errors, fmt="o", ms=3, capsize=3, color=colour)
+            panel.errorbar(
+                column(seen, "x"), measured, errors, fmt="o", ms=3, capsize=3, color=colour
+            )
         panel.set(xlabel=label, ylabel="false-positive rate", yscale="log")
         panel.grid(alpha=0.3)
         panel.legend()
-    figure.suptitle("Predicted (lines) and measured (points, with 95% intervals), for a million keys")
+    figure.suptitle("A million keys: predicted (lines) and measured (points, 95% intervals)")
     save(figure, "false-positives")
 
 
@@ -107,37 +113,41 @@ def plot_throughput() -> None:
     save(figure, "throughput")
 
 
-def ratio_lines(rows: list[Row]) -> Iterator[str]:
-    def describe(row: Row) -> str:
-        return f"{float(row['ns_per_key']):.2f} | {row['bytes']} | {float(row['measured_rate']):.2g}"
+def describe(row: Row) -> str:
+    time, rate = float(row["ns_per_key"]), float(row["measured_rate"])
+    return f"`{row['filter']}`, {row['call']} | {time:.2f} | {row['bytes']} | {rate:.2g}"
 
+
+def ratio_lines(rows: list[Row]) -> Iterator[str]:
     keys, size, rate, hits, batch = (rows[0][field] for field in CASE)
     case = f"{keys} | {size_label(int(size))} | {float(rate):g} | {hits}% | {batch}"
     contests = [
-        ("batch", named("boost:")),
-        ("batch", lambda row: row["filter"] in RUST_PEERS),
-        ("single", named("sbbf-rs")),
-        ("single", named("fastbloom")),
+        (ours("blocked", "batch"), named("boost:")),
+        (ours("blocked-avx2", "batch"), named("boost:")),
+        (ours("blocked", "batch"), named(*RUST_PEERS)),
+        (ours("blocked-portable", "batch"), named(*RUST_PEERS)),
+        (ours("blocked", "single"), named("sbbf-rs")),
+        (ours("blocked", "single"), named("fastbloom")),
+        (ours("classic", "batch"), named("fastbloom")),
+        (ours("classic", "single"), named("fastbloom")),
     ]
     for operation in ("probe", "insert"):
-        for call, rival in contests:
-            mine, peer = fastest(rows, operation, ours("blocked", call)), fastest(rows, operation, rival)
+        for contest in contests:
+            mine, peer = (fastest(rows, operation, side) for side in contest)
             if mine and peer:
                 ratio = float(peer["ns_per_key"]) / float(mine["ns_per_key"])
                 shown = f"{ratio:.2f}" if ratio >= 1 else f"**{ratio:.2f}**"
-                yield (
-                    f"| {case} | {call} {operation} | {shown} | {describe(mine)} "
-                    f"| `{peer['filter']}`, {peer['call']} | {describe(peer)} |"
-                )
+                yield f"| {case} | {operation} | {shown} | {describe(mine)} | {describe(peer)} |"
 
 
 def write_ratios() -> None:
-    headings = ["keys", "size", "rate", "hits", "batch", "call", "ratio"]
-    headings += ["ns", "bytes", "measured rate", "peer", "its ns", "its bytes", "its rate"]
+    headings = ["keys", "size", "rate", "hits", "batch", "operation", "ratio"]
+    for side in ("bloomline", "peer"):
+        headings += [side, "ns", "bytes", "measured rate"]
     lines = [
         "# Ratios to the peers",
         "",
-        "The ratio is the peer's time over `BloomFilter`'s, from one run. Losses are bold.",
+        "The ratio is the peer's time over bloomline's, from one run. Losses are bold.",
         "[The method](../docs/benchmarks.md). Written by `scripts/record report`.",
         "",
         f"| {' | '.join(headings)} |",

@@ -60,6 +60,7 @@ pub struct Stride<S> {
     bits: Modulus,
     k: u32,
     is_wide: bool,
+    #[cfg_attr(not(feature = "spark"), allow(dead_code, reason = "only Spark has a seed in it"))]
     pub(super) sequence: S,
 }
 

@@ -84,7 +84,7 @@ fn for_each_field(
         let [first] = take(input)?;
         number = match first {
             STOP => return Ok(()),
-            ..NEXT_FIELD => signed(input)? as i16,
+            1..NEXT_FIELD => signed(input)? as i16,
             _ => number.wrapping_add((first >> 4).into()),
         };
         each(input, number, first & 15)?;
