@@ -59,8 +59,8 @@ macro_rules! byte_keys {
                 self.0.key_hash(rule)
             }
             #[inline]
-            fn byte_len(&self) -> Option<usize> {
-                self.0.byte_len()
+            fn bytes_hint(&self) -> Option<&[u8]> {
+                self.0.bytes_hint()
             }
         }
 

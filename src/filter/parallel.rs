@@ -16,7 +16,7 @@ use rayon::prelude::*;
 const JOB: usize = 16 * CHUNK;
 
 impl<C: Probe + Sync> Filter<C> {
-    /// [`contains_batch_into`](Self::contains_batch_into) on rayon's current pool. Fewer than 65,536
+    /// [`contains_batch_into`](Self::contains_batch_into) on rayon's current pool. Fewer than 131,072
     /// keys stay on this thread.
     #[track_caller]
     pub fn par_contains_batch_into<K: KeyFor<C::Hasher> + Sync>(
@@ -51,8 +51,8 @@ impl<C: Probe + Sync> Filter<C> {
 impl<C: Native<Memory: DerefMut> + Insert + Send> Filter<C> {
     /// [`insert_batch`](Self::insert_batch) on rayon's current pool, with the same bits as a result.
     ///
-    /// Fewer than 65,536 keys stay on this thread. Scratch is at most 5 MiB a thread. A growing filter only hashes in parallel, since its bits depend on
-    /// the keys' order.
+    /// Fewer than 131,072 keys stay on this thread. Scratch is at most 5 MiB a thread. A growing
+    /// filter only hashes in parallel, since its bits depend on the keys' order.
     pub fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
         let (workers, rule, cpu) = (workers(keys.len()), self.core.hasher(), self.core.cpu());
         if workers == 1 {

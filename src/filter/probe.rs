@@ -38,12 +38,16 @@ impl<C: Probe> Filter<C> {
     ) -> usize {
         let bitmap = bitmap::checked(bitmap, keys.len());
         if keys.len() < MIN_BATCH {
-            bitmap::collect(keys, bitmap, |key| self.contains(key));
-        } else {
-            for_each_run(keys, self.core.hasher(), self.core.cpu(), |start, hashes| {
-                self.core.probe(hashes, &mut bitmap[start / 64..]);
-            });
+            let (mut word, mut hits) = (0, 0);
+            for found in keys.iter().rev().map(|key| self.contains(key)) {
+                (word, hits) = (word << 1 | u64::from(found), hits + usize::from(found));
+            }
+            bitmap.first_mut().into_iter().for_each(|first| *first = word);
+            return hits;
         }
+        for_each_run(keys, self.core.hasher(), self.core.cpu(), |start, hashes| {
+            self.core.probe(hashes, &mut bitmap[start / 64..]);
+        });
         bitmap::count(bitmap)
     }
 

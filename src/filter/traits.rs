@@ -63,14 +63,13 @@ impl<K: Key + ?Sized> KeyFor<TextRule> for K {
     where
         Self: Sized,
     {
-        let len = |key: &K| key.byte_len().unwrap_or(0);
         cpu.vectorize(
             #[inline(always)]
-            || match keys.first().and_then(K::byte_len) {
+            || match keys.first().and_then(K::bytes_hint) {
                 Some(_) => hash_by_length(
                     keys,
                     hashes,
-                    len,
+                    |key| key.bytes_hint().unwrap_or_default(),
                     #[inline(always)]
                     |key| key.hash_with(rule),
                 ),

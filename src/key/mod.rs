@@ -51,10 +51,10 @@ pub trait Key {
     /// This key's hash, with `rule` applied to any text or bytes in it.
     fn key_hash(&self, rule: TextRule) -> KeyHash;
 
-    /// The length of a key that is text or bytes. Batches hash like lengths together.
+    /// The bytes of a key that is text or bytes. Batches prefetch them, and hash like lengths together.
     #[doc(hidden)]
     #[inline]
-    fn byte_len(&self) -> Option<usize> {
+    fn bytes_hint(&self) -> Option<&[u8]> {
         None
     }
 
@@ -169,8 +169,8 @@ macro_rules! pointer_keys {
             }
 
             #[inline]
-            fn byte_len(&self) -> Option<usize> {
-                (**self).byte_len()
+            fn bytes_hint(&self) -> Option<&[u8]> {
+                (**self).bytes_hint()
             }
         }
     )+};

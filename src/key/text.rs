@@ -2,6 +2,7 @@
 
 use super::{Key, KeyHash};
 use crate::error::{Error, Result};
+use crate::kernel::prefetch;
 use alloc::{string::String, vec::Vec};
 use core::fmt;
 use wide::u8x16;
@@ -146,8 +147,8 @@ macro_rules! byte_keys {
             }
 
             #[inline]
-            fn byte_len(&self) -> Option<usize> {
-                Some(self.len())
+            fn bytes_hint(&self) -> Option<&[u8]> {
+                Some(self.as_ref())
             }
         }
     )+};
@@ -167,13 +168,15 @@ impl Key for char {
 pub(crate) fn hash_by_length<K, H>(
     keys: &[K],
     hashes: &mut [H],
-    len: impl Fn(&K) -> usize,
+    bytes: impl Fn(&K) -> &[u8],
     hash: impl Fn(&K) -> H,
 ) {
     // Lengths under 4 are one class, and each further 16 bytes another.
     let class_of = |len: u8| if len < 4 { 0 } else { len.wrapping_add(15) / 16 };
-    let short_len = |key| len(key).min(128) as u8;
+    let short_len = |key| bytes(key).len().min(128) as u8;
+    let mut later = keys.chunks(64).skip(1);
     for (keys, hashes) in keys.chunks(64).zip(hashes.chunks_mut(64)) {
+        let next = later.next().unwrap_or_default();
         let first = class_of(short_len(&keys[0]));
         if keys.len() < 16 || keys[1..5].iter().all(|key| class_of(short_len(key)) == first) {
             for (slot, key) in hashes.iter_mut().zip(keys) {
@@ -183,6 +186,13 @@ pub(crate) fn hash_by_length<K, H>(
         }
         let mut lengths = [0; 64];
         lengths.iter_mut().zip(keys).for_each(|(slot, key)| *slot = short_len(key));
+        // The hardware cannot foresee reads out of order. Short keys share lines, and don't need it to.
+        if lengths.iter().fold(0, |any, len| any | len) >= 64 {
+            for bytes in next.iter().map(&bytes) {
+                prefetch(bytes.as_ptr());
+                prefetch(bytes.as_ptr_range().end.wrapping_sub(1));
+            }
+        }
         let classes = lengths.map(class_of);
         let members = |class| {
             let parts = classes.as_chunks().0.iter().rev();

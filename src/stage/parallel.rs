@@ -12,7 +12,7 @@ use alloc::vec::Vec;
 use rayon::prelude::*;
 
 /// Waking a thread costs about as much as this many keys.
-const MIN_KEYS_PER_WORKER: usize = 1 << 15;
+const MIN_KEYS_PER_WORKER: usize = 1 << 16;
 
 /// Hashes or bit positions that each worker sorts in a round.
 pub(crate) const ROUND_PER_WORKER: usize = 1 << 17;

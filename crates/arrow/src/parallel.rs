@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use std::ops::Range;
 
 /// Fewer rows take less time than waking a thread.
-const MIN_ROWS: usize = 1 << 16;
+const MIN_ROWS: usize = 1 << 17;
 
 /// Rows in one of rayon's jobs: enough to hide its cost, and few enough to balance the load.
 const JOB: usize = 16 * RUN;
@@ -19,7 +19,7 @@ const JOB: usize = 16 * RUN;
 /// Rows that each thread hashes before they are inserted.
 const ROUND_PER_THREAD: usize = 16 * JOB;
 
-/// [`contains`] on rayon's current pool. Fewer than 65,536 rows stay on this thread, and so does a
+/// [`contains`] on rayon's current pool. Fewer than 131,072 rows stay on this thread, and so does a
 /// dictionary with few values.
 ///
 /// # Errors
@@ -40,7 +40,7 @@ pub fn par_contains<C: Native + Sync>(
 }
 
 /// [`insert`](crate::insert) on rayon's current pool, with the same bits as a result. Fewer than
-/// 65,536 rows stay on this thread. Hashes take 2 MiB a thread, beside the scratch of
+/// 131,072 rows stay on this thread. Hashes take 2 MiB a thread, beside the scratch of
 /// [`Filter::par_insert_batch`].
 ///
 /// # Errors
