@@ -2,7 +2,7 @@
 
 use super::blocked::Blocked;
 use super::mixer::{Lanes, mix, scale_by_halves};
-use super::{Cpu, GROUP, Isa, Task};
+use super::{Cpu, GROUP, Isa, Task, prefetch};
 use core::ops::Range;
 
 /// Gives an item its place in the filter, which is below 2^63.
@@ -29,6 +29,9 @@ impl<const K: usize> Route for Blocked<K> {
     }
 }
 
+/// The hardware's own prefetcher starts slowly after each pause for inserting.
+const ITEMS_AHEAD: usize = 512;
+
 /// Copies the items whose place is in `range` to `kept`, which is no shorter, and counts them.
 pub(crate) fn keep_within(
     cpu: Cpu,
@@ -46,13 +49,14 @@ pub(crate) fn keep_within(
             let Self(route, range, items, kept) = self;
             let (groups, rest) = items.as_chunks::<GROUP>();
             let mut count = 0;
-            for &group in groups {
-                let place = route.place(isa.lanes(group));
+            for group in groups {
+                prefetch(group.as_ptr().wrapping_add(ITEMS_AHEAD).cast());
+                let place = route.place(isa.lanes(*group));
                 let from_start = place.add(place.splat(range.start.wrapping_neg()));
                 let from_end = place.add(place.splat(range.end.wrapping_neg()));
                 let room = kept[count..].first_chunk_mut().expect("no more are kept than seen");
                 // Inside the range, only the distance from its end is negative.
-                count += isa.compress(group, from_start.xor(from_end).into(), room);
+                count += isa.compress(*group, from_start.xor(from_end).into(), room);
             }
             for &item in rest.iter().filter(|&&item| range.contains(&route.place(item))) {
                 kept[count] = item;

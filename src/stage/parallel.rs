@@ -8,7 +8,7 @@ use crate::kernel::routing::{self, AsIs};
 use crate::kernel::scattered::{self, Classic, Scatter};
 use crate::kernel::{BLOCK_BYTES, Cpu, pipeline};
 use crate::memory::Memory;
-use alloc::vec::Vec;
+use alloc::{vec, vec::Vec};
 use rayon::prelude::*;
 
 /// Waking a thread costs about as much as this many keys.
@@ -24,7 +24,7 @@ const MAX_COPY_BYTES: usize = 1 << 20;
 const MAX_SIFTING_WORKERS: usize = 8;
 
 /// Items sifted at a time: enough that the misses of those kept overlap.
-const RUN: usize = 4 * CHUNK;
+const RUN: usize = 16 * CHUNK;
 
 pub(crate) fn workers(keys: usize) -> usize {
     // Checked first, since asking rayon starts its threads.
@@ -109,7 +109,7 @@ fn for_each_run_of_positions(
     hashes: &[u64],
     mut each: impl FnMut(&[u64]),
 ) {
-    let mut positions = [0; RUN];
+    let mut positions = vec![0; RUN];
     for hashes in hashes.chunks(positions.len() / classic.k()) {
         let positions = &mut positions[..hashes.len() * classic.k()];
         scattered::list_positions(cpu, classic, hashes, positions);
@@ -126,7 +126,7 @@ fn insert_classic_by_sifting(
 ) {
     for_each_range(filter, workers, |range, start| {
         let bits = start as u64 * 8..(start + range.len()) as u64 * 8;
-        let mut kept = [0; RUN];
+        let mut kept = vec![0; RUN];
         for_each_run_of_positions(cpu, classic, hashes, |positions| {
             let count = routing::keep_within(cpu, AsIs, bits.clone(), positions, &mut kept);
             scattered::set_within(range, start as u64, &kept[..count]);
@@ -143,7 +143,7 @@ fn insert_by_sifting<const K: usize>(
 ) {
     for_each_range(filter, workers, |range, start| {
         let blocks = (start / BLOCK_BYTES) as u64..((start + range.len()) / BLOCK_BYTES) as u64;
-        let mut kept = [0; RUN];
+        let mut kept = vec![0; RUN];
         for hashes in hashes.chunks(kept.len()) {
             let count = routing::keep_within(cpu, scheme, blocks.clone(), hashes, &mut kept);
             pipeline::insert_within(cpu, scheme, range, start as u64, &kept[..count]);
