@@ -112,7 +112,10 @@ fn compare<K: BenchKey>(key_type: &str) {
         let case = format!(
             "serve=true only={peers} keys={key_type} bytes={size} rate={rate} hits={hits} batch={batch}"
         );
-        let remote = Remote::start(Command::new(program).args(case.split(' ')));
+        // Huge pages, as bloomline gets by default.
+        let mut command = Command::new(program);
+        command.args(case.split(' ')).env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        let remote = Remote::start(&mut command);
         remotes.push(("native", &[Call::Single], remote));
     }
 

@@ -193,7 +193,7 @@ peer!(Fastbloom, |filter, key| bytes: filter.num_bits() / 8, insert: filter.inse
 peer!(sbbf_rs_safe::Filter, |filter, key| bytes: filter.as_bytes().len(), insert: filter.insert_hash(key.peer_hash()), probe: filter.contains_hash(key.peer_hash()));
 peer!(Parquet, |filter, key| bytes: filter.1, insert: key.parquet_insert(&mut filter.0), probe: key.parquet_check(&filter.0));
 
-const AHEAD: usize = 64;
+const AHEAD: usize = 128;
 
 /// Reads one byte of a cache line for each key, prefetching ahead: the limit that memory sets.
 pub struct BareRead {
@@ -214,19 +214,23 @@ impl BareRead {
         Self { filter, offsets }
     }
 
-    #[allow(unsafe_code)]
     pub fn run(&self) -> u64 {
-        let blocks = self.filter.blocks();
-        let ahead = &self.offsets[AHEAD..];
-        let read = |(&offset, &_ahead): (&usize, &usize)| {
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: a prefetch never faults.
-            unsafe {
-                use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-                _mm_prefetch::<_MM_HINT_T0>(blocks.as_ptr().wrapping_add(_ahead).cast());
-            }
-            u64::from(blocks[offset])
+        let (blocks, groups) = (self.filter.blocks(), self.offsets.as_chunks::<8>().0);
+        let read = |(now, later): (&[usize; 8], &[usize; 8])| {
+            prefetch(later.as_ptr().wrapping_add(2 * AHEAD).cast());
+            later.iter().for_each(|&offset| prefetch(blocks.as_ptr().wrapping_add(offset)));
+            now.iter().map(|&offset| u64::from(blocks[offset])).sum::<u64>()
         };
-        self.offsets.iter().zip(ahead).map(read).sum()
+        groups.iter().zip(&groups[AHEAD / 8..]).map(read).sum()
+    }
+}
+
+#[allow(unsafe_code)]
+fn prefetch(_address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
     }
 }
