@@ -60,6 +60,9 @@ pub(crate) fn visit_all<const K: usize>(
         found: &'a mut [u8],
     }
     impl<const K: usize> Visit<Blocked<K>> for Words<'_, K> {
+        /// Even in a small filter, a block may be in another core's cache.
+        const PREFETCH_FROM_BYTES: usize = 0;
+
         #[inline(always)]
         fn address(&self, offset: u64) -> *const u8 {
             self.filter.as_ptr().wrapping_byte_add(offset as usize).cast()

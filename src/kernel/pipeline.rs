@@ -46,6 +46,8 @@ pub(crate) unsafe trait Scheme: Copy {
 
 /// What to do at each group's spots.
 pub(crate) trait Visit<S: Scheme> {
+    const PREFETCH_FROM_BYTES: usize = PREFETCH_FROM_BYTES;
+
     /// Where the span at `offset` is, for prefetching.
     fn address(&self, offset: u64) -> *const u8;
 
@@ -68,7 +70,7 @@ impl<'a, S: Scheme, V: Visit<S>> Batch<'a, S, V> {
     #[inline(always)]
     fn place<I: Isa>(&self, isa: I, hashes: &[u64; GROUP], slot: &mut MaybeUninit<S::Spots>) {
         let spots = slot.write(self.scheme.place(isa, *hashes));
-        if self.scheme.bytes() >= PREFETCH_FROM_BYTES {
+        if self.scheme.bytes() >= V::PREFETCH_FROM_BYTES {
             prefetch(hashes.as_ptr().wrapping_add(HASHES_AHEAD).cast());
             self.prefetch(spots, 0);
             let straddles_lines = !self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES);

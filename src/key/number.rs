@@ -1,8 +1,8 @@
 //! Numbers as keys.
 //!
 //! An integer from -2^63 to 2^64 - 1 is its own hash. Any other finite number is written in one way
-//! only as ±m × 2^a × 5^b, with m divisible by neither 2 nor 5. That form is hashed, so a float and a
-//! decimal meet without either being expanded.
+//! only as ±m × 2^a × 5^b, with m divisible by neither 2 nor 5. Modulo 2^128, dividing by 5 is a
+//! multiplication, so a float and a decimal reach the same m × 5^b with no loop over their digits.
 
 use super::text::{Domain, wyhash};
 use super::{Key, KeyHash, TextRule};
@@ -40,7 +40,7 @@ word_keys!(u64, i64, usize, isize);
 impl Key for u128 {
     #[inline]
     fn key_hash(&self, _: TextRule) -> KeyHash {
-        u64::try_from(*self).map_or_else(|_| exact(false, *self, 0, 0), KeyHash)
+        u64::try_from(*self).map_or_else(|_| exact(false, *self, 0, 1), KeyHash)
     }
 }
 
@@ -48,7 +48,7 @@ impl Key for i128 {
     #[inline]
     fn key_hash(&self, _: TextRule) -> KeyHash {
         let (negative, magnitude) = (*self < 0, self.unsigned_abs());
-        own_hash(negative, magnitude).unwrap_or_else(|| exact(negative, magnitude, 0, 0))
+        own_hash(negative, magnitude).unwrap_or_else(|| exact(negative, magnitude, 0, 1))
     }
 }
 
@@ -60,7 +60,7 @@ impl Key for f32 {
 }
 
 impl Key for f64 {
-    #[inline]
+    #[inline(always)]
     fn key_hash(&self, _: TextRule) -> KeyHash {
         const FRACTION_BITS: u32 = 52;
         let (negative, bits) = (self.is_sign_negative(), self.to_bits());
@@ -68,8 +68,8 @@ impl Key for f64 {
         match (bits >> FRACTION_BITS) as i64 & 0x7ff {
             0x7ff if self.is_nan() => wyhash(b"nan", Domain::NotFinite),
             0x7ff => wyhash(if negative { b"-inf" } else { b"+inf" }, Domain::NotFinite),
-            0 => exact(negative, fraction, -1074, 0),
-            exponent => exact(negative, fraction | 1 << FRACTION_BITS, exponent - 1075, 0),
+            0 => exact(negative, fraction, -1074, 1),
+            exponent => exact(negative, fraction | 1 << FRACTION_BITS, exponent - 1075, 1),
         }
     }
 }
@@ -95,10 +95,12 @@ impl Decimal {
 }
 
 impl Key for Decimal {
-    #[inline]
+    #[inline(always)]
     fn key_hash(&self, _: TextRule) -> KeyHash {
         let exponent = -i64::from(self.scale);
-        exact(self.unscaled < 0, self.unscaled.unsigned_abs(), exponent, exponent)
+        let factor = SCALE_FACTORS.get(self.scale as usize).copied();
+        let factor = factor.unwrap_or_else(|| power_of_5(exponent));
+        exact(self.unscaled < 0, self.unscaled.unsigned_abs(), exponent, factor)
     }
 }
 
@@ -130,13 +132,13 @@ impl Key for BigDecimal<'_> {
         let mut twos = self.scale.wrapping_neg();
         let mut fives = twos;
         if let Some(magnitude) = narrow(self.magnitude) {
-            return exact(self.negative, magnitude, twos, fives);
+            return exact(self.negative, magnitude, twos, power_of_5(fives));
         }
         let mut magnitude = self.magnitude.to_vec();
         twos = twos.wrapping_add(remove_factor(&mut magnitude, 2));
         fives = fives.wrapping_add(remove_factor(&mut magnitude, 5));
         if let Some(magnitude) = narrow(&magnitude) {
-            return exact(self.negative, magnitude, twos, fives);
+            return exact(self.negative, magnitude, twos, power_of_5(fives));
         }
         magnitude.truncate(significant(&magnitude).len());
         magnitude.extend(twos.to_le_bytes().into_iter().chain(fives.to_le_bytes()));
@@ -191,32 +193,45 @@ fn own_hash(negative: bool, magnitude: u128) -> Option<KeyHash> {
     }
 }
 
-/// The hash of ±`magnitude` × 2^`twos` × 5^`fives`.
-#[inline]
-fn exact(negative: bool, mut magnitude: u128, mut twos: i64, mut fives: i64) -> KeyHash {
-    /// Multiplying by it divides a multiple of 5, and takes any other number above `MAX / 5`.
-    const INVERSE_OF_5: u128 = 0xcccc_cccc_cccc_cccc_cccc_cccc_cccc_cccd;
+/// Five times this is 1, modulo 2^128.
+const ONE_FIFTH: u128 = 0xcccc_cccc_cccc_cccc_cccc_cccc_cccc_cccd;
+
+/// `5^exponent`, modulo 2^128.
+const fn power_of_5(exponent: i64) -> u128 {
+    let (mut square, mut left) =
+        (if exponent < 0 { ONE_FIFTH } else { 5 }, exponent.unsigned_abs());
+    let mut power = 1u128;
+    while left != 0 {
+        power = power.wrapping_mul(if left % 2 == 1 { square } else { 1 });
+        (square, left) = (square.wrapping_mul(square), left / 2);
+    }
+    power
+}
+
+/// `5^-scale` for the scales that SQL allows.
+static SCALE_FACTORS: [u128; 39] = {
+    let (mut factors, mut scale) = ([0; _], 0);
+    while scale < factors.len() {
+        factors[scale] = power_of_5(-(scale as i64));
+        scale += 1;
+    }
+    factors
+};
+
+/// The hash of ±`magnitude` × 2^`twos` × `odd_factor`.
+#[inline(always)]
+fn exact(negative: bool, magnitude: u128, twos: i64, odd_factor: u128) -> KeyHash {
     if magnitude == 0 {
         return KeyHash(0);
     }
-    twos = twos.wrapping_add(magnitude.trailing_zeros().into());
-    magnitude >>= magnitude.trailing_zeros();
-    let integer = |magnitude: u128, fives: i64| {
-        let (twos, fives) =
-            (u32::try_from(twos).ok().filter(|&twos| twos < 64)?, u32::try_from(fives).ok()?);
-        let odd = u64::try_from(magnitude).ok()?.checked_mul(5u64.checked_pow(fives)?)?;
-        own_hash(negative, u128::from(odd) << twos)
-    };
-    // Whole floats leave here, before the loop's unpredictable branch.
-    if let Some(hash) = integer(magnitude, fives) {
+    let twos = twos.wrapping_add(magnitude.trailing_zeros().into());
+    let odd = (magnitude >> magnitude.trailing_zeros()).wrapping_mul(odd_factor);
+    // One test, since a decimal's `twos` alone is hard to predict.
+    if (twos as u64).saturating_add(64) <= odd.leading_zeros().into()
+        && let Some(hash) = own_hash(negative, odd << twos)
+    {
         return hash;
     }
-    while magnitude.wrapping_mul(INVERSE_OF_5) <= u128::MAX / 5 {
-        magnitude = magnitude.wrapping_mul(INVERSE_OF_5);
-        fives = fives.wrapping_add(1);
-    }
-    integer(magnitude, fives).unwrap_or_else(|| {
-        let words = [magnitude as u64, (magnitude >> 64) as u64, twos as u64, fives as u64];
-        wyhash(words.map(u64::to_le_bytes).as_flattened(), sign(negative))
-    })
+    let words = [odd as u64, (odd >> 64) as u64, twos as u64];
+    wyhash(words.map(u64::to_le_bytes).as_flattened(), sign(negative))
 }

@@ -72,8 +72,15 @@ def number_hash(number: Fraction) -> int:
         while rest.numerator % prime == 0:
             rest, exponent = rest / prime, exponent + 1
         exponents.append(exponent)
-    magnitude = int(rest).to_bytes(max(16, (int(rest).bit_length() + 7) // 8), "little")
-    return wyhash(magnitude + struct.pack("<qq", *exponents), NEGATIVE if number < 0 else POSITIVE)
+    magnitude, (twos, fives) = int(rest), exponents
+    domain = NEGATIVE if number < 0 else POSITIVE
+    if magnitude >= 2**128:
+        data = magnitude.to_bytes((magnitude.bit_length() + 7) // 8, "little")
+        return wyhash(data + struct.pack("<qq", twos, fives), domain)
+    odd = magnitude * pow(5, fives, 2**128) % 2**128
+    if twos >= 0 and -(2**63) <= (whole := (-odd if number < 0 else odd) << twos) < 2**64:
+        return whole & MASK
+    return wyhash(odd.to_bytes(16, "little") + struct.pack("<q", twos), domain)
 
 
 def key_hash(kind: str, value: str, rule: int = 0) -> int:

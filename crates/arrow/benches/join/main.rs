@@ -17,9 +17,10 @@ use parquet::bloom_filter::Sbbf;
 use std::collections::HashMap;
 use std::time::Instant;
 
-/// TPC-H has 30 line items for each part. The probe side is a sample, read `TURNS` times over.
+/// TPC-H has 30 line items for each part. The probe side is a sample, read `PASSES` times over.
 const PROBES_PER_BUILD_ROW: usize = 30;
-const TURNS: usize = 15;
+const PASSES: usize = 15;
+const BATCHES_PER_TURN: usize = 128;
 
 /// A Swiss table with a fast hash, as DataFusion joins with.
 struct HashJoin<'a> {
@@ -137,7 +138,7 @@ fn main() {
     let percents: Vec<u64> = arguments.map(|text| text.parse().expect("a percentage")).collect();
 
     // Half of the 200,000 parts for each unit of scale are built, and half of the items match.
-    let sample_rows = (scale_factor * 100_000.0) as usize * PROBES_PER_BUILD_ROW / TURNS;
+    let sample_rows = (scale_factor * 100_000.0) as usize * PROBES_PER_BUILD_ROW / PASSES;
     let tables = Tables::new(scale_factor, sample_rows * 5 / 2);
     if percents.is_empty() {
         return;
@@ -162,18 +163,24 @@ fn main() {
         let (batches, matching) = tables.probe_side(sample_rows, percent);
         let mut runs =
             contenders.each_ref().map(|(_, (filter, _))| (filter.clone(), Output::default(), 0.0));
-        // In shuffled turns, so that a noisy moment and a warm cache favour none.
-        for turn in 0..TURNS {
+        // In short, shuffled turns, so that a noisy moment favours none. Each takes a different
+        // part, so that none warms the cache for another.
+        let parts = Vec::from_iter(batches.chunks(BATCHES_PER_TURN));
+        for turn in 0..PASSES * parts.len() {
             let mut order = [0, 1, 2, 3];
             order.sort_by_key(|&index| scramble((4 * turn + index) as u64));
             for index in order {
-                let (filter, output, probe_ms) = &mut runs[index];
-                let probe = |batch: &Batch| join.probe(batch, filter.mask(&batch.keys), output);
-                *probe_ms += timed(|| batches.iter().for_each(probe)).1;
+                let ((filter, total, probe_ms), mut output) = (&mut runs[index], Output::default());
+                let part = parts[(turn + index * parts.len() / 4) % parts.len()];
+                let probe =
+                    |batch: &Batch| join.probe(batch, filter.mask(&batch.keys), &mut output);
+                *probe_ms += timed(|| part.iter().for_each(probe)).1;
+                total.rows += output.rows;
+                total.digest = total.digest.wrapping_add(output.digest);
             }
         }
         let (_, plain, plain_ms) = runs[0];
-        assert_eq!(plain.rows, matching * TURNS);
+        assert_eq!(plain.rows, matching * PASSES);
         for (index, (filter, output, probe_ms)) in runs.iter().enumerate() {
             let (name, (_, build_ms)) = contenders[index];
             assert_eq!(*output, plain, "the rows differ with {name}");
@@ -181,7 +188,7 @@ fn main() {
                 "{scale_factor},{},{},{percent},{name},{},{:.4},{},{table_ms:.1},{build_ms:.1},\
                  {probe_ms:.1},{:.3},{:.3}",
                 keys.len(),
-                sample_rows * TURNS,
+                sample_rows * PASSES,
                 filter.size_in_bytes(),
                 rates[index],
                 output.rows,

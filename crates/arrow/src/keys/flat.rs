@@ -132,6 +132,15 @@ fn with_views<T: ByteViewType>(column: &GenericByteViewArray<T>, rule: TextRule)
 fn bytes<'a>(value: impl Fn(usize) -> &'a [u8] + Sync + 'a, rule: TextRule) -> Source<'a> {
     const LISTED: usize = 256;
     Source::Computed(Box::new(move |rows, hashes| {
+        // Codes and IDs of one length have nothing to gain from the list.
+        if let (Rows::From(start), TextRule::NONE, 8..) = (rows, rule, hashes.len())
+            && (start + 1..start + 8).all(|row| value(row).len() == value(start).len())
+        {
+            for (hash, row) in hashes.iter_mut().zip(start..) {
+                *hash = KeyHash::of(value(row));
+            }
+            return;
+        }
         let mut values: [&[u8]; LISTED] = [&[]; LISTED];
         for (part, hashes) in hashes.chunks_mut(LISTED).enumerate() {
             let (values, done) = (&mut values[..hashes.len()], part * LISTED);
