@@ -16,7 +16,8 @@ const MIN_REST_ROWS: u64 = 4 * SAMPLE_ROWS;
 /// half a million rows.
 const MAX_REST_ROWS: u64 = 63 * SAMPLE_ROWS;
 
-const DEFAULT_MAX_PASS_RATE: f64 = 0.5;
+/// About where filtering stops paying in the join benchmark.
+const DEFAULT_MAX_PASS_RATE: f64 = 0.65;
 
 /// The build side of a [`JoinFilter`]. Each worker fills a clone, and the clones merge.
 ///
@@ -127,7 +128,7 @@ impl JoinFilter {
         collector.map(JoinFilterBuilder).map_err(external)
     }
 
-    /// Sets the share of passing rows above which it stands aside. The default is 0.5. Raise it
+    /// Sets the share of passing rows above which it stands aside. The default is 0.65. Raise it
     /// when a row costs more than a hash table lookup: at 1 it always filters.
     #[must_use]
     pub fn with_max_pass_rate(self, max_pass_rate: f64) -> Self {
