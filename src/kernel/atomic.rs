@@ -61,7 +61,7 @@ pub(crate) fn visit_all<const K: usize>(
     }
     impl<const K: usize> Visit<Blocked<K>> for Words<'_, K> {
         /// Even in a small filter, a block may be in another core's cache.
-        const PREFETCH_FROM_BYTES: usize = 0;
+        const ALWAYS_PREFETCH: bool = true;
 
         #[inline(always)]
         fn address(&self, offset: u64) -> *const u8 {

@@ -13,6 +13,7 @@ mod avx2_inline;
 mod avx512;
 mod backend;
 pub(crate) mod blocked;
+mod cache;
 pub(crate) mod mixer;
 pub(crate) mod pipeline;
 mod portable;
@@ -28,6 +29,8 @@ pub(crate) mod stride_avx2;
 pub use backend::Backend;
 pub(crate) use backend::{Cpu, Task};
 use blocked::Spots;
+use cache::outgrows_cache;
+pub(crate) use cache::prefetch;
 use mixer::Lanes;
 
 /// Bytes in a block, which is one cache line.
@@ -65,23 +68,6 @@ pub(crate) trait Isa: Copy {
     /// # Safety
     /// The span at `base` plus each offset is valid to read. It need not be aligned.
     unsafe fn test_group<const K: usize>(self, base: *const u8, spots: &Spots) -> u8;
-}
-
-/// Asks for the cache line at `address`, which need not be valid.
-#[inline(always)]
-pub(crate) fn prefetch(address: *const u8) {
-    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-    // SAFETY: a prefetch never faults, and this target has SSE.
-    unsafe {
-        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch never faults, and changes no register or memory.
-    unsafe {
-        core::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
 }
 
 /// Hides a value's origin, at no cost. LLVM would merge the shift that follows a 128-bit product

@@ -1,6 +1,6 @@
 //! The batch loop: work out where keys' bits lie, prefetch them, and visit them a little later.
 
-use super::{BLOCK_BYTES, Cpu, GROUP, Isa, Task, prefetch};
+use super::{BLOCK_BYTES, Cpu, GROUP, Isa, Task, outgrows_cache, prefetch};
 use crate::bitmap;
 use core::mem::MaybeUninit;
 
@@ -10,9 +10,6 @@ const RING: usize = 2 * AHEAD;
 
 /// The hardware's own prefetcher falls behind on the keys while it is busy with blocks.
 const HASHES_AHEAD: usize = 256;
-
-/// A filter smaller than this stays in the nearest caches, where prefetching only costs.
-pub(super) const PREFETCH_FROM_BYTES: usize = 768 << 10;
 
 /// A layout that keeps all of a key's bits in one short span of bytes.
 ///
@@ -46,7 +43,7 @@ pub(crate) unsafe trait Scheme: Copy {
 
 /// What to do at each group's spots.
 pub(crate) trait Visit<S: Scheme> {
-    const PREFETCH_FROM_BYTES: usize = PREFETCH_FROM_BYTES;
+    const ALWAYS_PREFETCH: bool = false;
 
     /// Where the span at `offset` is, for prefetching.
     fn address(&self, offset: u64) -> *const u8;
@@ -59,18 +56,19 @@ pub(crate) struct Batch<'a, S, V> {
     scheme: S,
     hashes: &'a [u64],
     visitor: V,
+    outgrows_cache: bool,
 }
 
 impl<'a, S: Scheme, V: Visit<S>> Batch<'a, S, V> {
     /// `visitor` only ever sees spots that `scheme` placed. A short last group repeats its last key.
     pub fn new(scheme: S, hashes: &'a [u64], visitor: V) -> Self {
-        Self { scheme, hashes, visitor }
+        Self { scheme, hashes, visitor, outgrows_cache: outgrows_cache(scheme.bytes()) }
     }
 
     #[inline(always)]
     fn place<I: Isa>(&self, isa: I, hashes: &[u64; GROUP], slot: &mut MaybeUninit<S::Spots>) {
         let spots = slot.write(self.scheme.place(isa, *hashes));
-        if self.scheme.bytes() >= V::PREFETCH_FROM_BYTES {
+        if V::ALWAYS_PREFETCH || self.outgrows_cache {
             prefetch(hashes.as_ptr().wrapping_add(HASHES_AHEAD).cast());
             self.prefetch(spots, 0);
             let straddles_lines = !self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES);

@@ -1,7 +1,7 @@
 //! The batch loop for layouts that scatter a key's bits over the whole filter.
 
 use super::mixer::{self, Lanes};
-use super::{Cpu, prefetch};
+use super::{Cpu, outgrows_cache, prefetch};
 use crate::bitmap;
 
 /// Keys in flight. Their positions are all prefetched before the first is used.
@@ -94,7 +94,7 @@ fn advance_all<S: Scatter>(
     for (state, position) in states.iter_mut().zip(&mut *positions) {
         *position = scatter.advance(state);
     }
-    if filter.len() >= super::pipeline::PREFETCH_FROM_BYTES {
+    if outgrows_cache(filter.len()) {
         for position in &positions[..states.len()] {
             prefetch(filter.as_ptr().wrapping_add((position / 8) as usize));
         }

@@ -3,8 +3,7 @@
 //! It is [`scattered`](super::scattered)'s plan of one bit of every key in each round. That loop
 //! cannot vectorize a 64-bit remainder, or the dropping of keys that have failed.
 
-use super::pipeline::PREFETCH_FROM_BYTES;
-use super::{Backend, Cpu, GROUP, prefetch};
+use super::{Backend, Cpu, GROUP, outgrows_cache, prefetch};
 use crate::bitmap;
 use bytemuck::cast;
 use core::arch::x86_64::*;
@@ -276,7 +275,7 @@ impl Rounds {
         }
         let spots = &window.spots[..window.groups];
         let groups = window.standing.iter_mut().zip(spots);
-        if self.words as usize * 8 < PREFETCH_FROM_BYTES {
+        if !outgrows_cache(self.words as usize * 8) {
             return groups.for_each(|(standing, spots)| visit(standing, spots));
         }
         let fetch = |[indices, _]: &Spots| {
@@ -293,7 +292,7 @@ impl Rounds {
     fn probe_window(self, filter: &[u8], window: &mut Window, found: &mut [u64]) {
         let base = filter[..self.words as usize * 8].as_ptr().cast::<u32>();
         // A fallen key's lane costs a little in the cache, and a lot in memory.
-        let fallen_in_32 = if filter.len() < PREFETCH_FROM_BYTES { 6 } else { 1 };
+        let fallen_in_32 = if outgrows_cache(filter.len()) { 1 } else { 6 };
         for left in (0..self.k).rev() {
             let mut count = 0;
             self.round(base, window, |standing, &[indices, masks]| {
