@@ -149,12 +149,21 @@ def write_ratios() -> None:
         "",
         "The ratio is the peer's time over bloomline's, from one run. Losses are bold.",
         "[The method](../docs/benchmarks.md). Written by `scripts/record report`.",
-        "",
-        f"| {' | '.join(headings)} |",
-        "|---" * len(headings) + "|",
     ]
-    for rows in cases("speed") + cases("speed-cases"):
-        lines.extend(ratio_lines(rows))
+    tables = {
+        "Main machine": cases("speed") + cases("speed-cases"),
+        "Machine without AVX-512": cases("speed-avx2"),
+    }
+    for title, table in tables.items():
+        lines += [
+            "",
+            f"## {title}",
+            "",
+            f"| {' | '.join(headings)} |",
+            "|---" * len(headings) + "|",
+        ]
+        for rows in table:
+            lines.extend(ratio_lines(rows))
     (RESULTS / "ratios.md").write_text("\n".join(lines) + "\n")
 
 
