@@ -46,29 +46,29 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod array;
 mod bitmap;
 #[cfg(any(feature = "parquet", feature = "guava", feature = "spark", feature = "bip37"))]
 pub mod compat;
 mod error;
 mod filter;
-mod kernel;
+mod format;
 mod key;
 mod memory;
+mod simd;
 mod sizing;
-mod stage;
-mod store;
 
 pub use error::{Error, ErrorKind, Result};
 pub use filter::{
     AnyFilter, AnyView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
     ClassicFilter, Collected, Collector, Filter, GrowingFilter,
 };
-pub use kernel::Backend;
-pub use key::{BigDecimal, Decimal, Key, KeyHash, StdHash, TextRule, TimeSpan, Timestamp};
-pub use sizing::{Layout, Plan};
 #[cfg(feature = "std")]
-pub use store::FilterFile;
-pub use store::stored_digest;
+pub use format::FilterFile;
+pub use format::stored_digest;
+pub use key::{BigDecimal, Decimal, Key, KeyHash, StdHash, TextRule, TimeSpan, Timestamp};
+pub use simd::Backend;
+pub use sizing::{Layout, Plan};
 
 /// Bounds for code that is generic over the kinds of [`Filter`]. Only this crate implements them.
 ///

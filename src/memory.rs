@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result};
-use crate::kernel::BLOCK_BYTES;
+use crate::simd::BLOCK_BYTES;
 use alloc::alloc::{Layout, alloc_zeroed, dealloc, handle_alloc_error};
 use alloc::sync::Arc;
 use core::ops::{Deref, DerefMut, Range};

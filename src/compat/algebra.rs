@@ -1,12 +1,12 @@
 //! Whole-array operations: combining, folding, and reading the fill.
 
 use super::foreign::{Foreign, Format, KeyType};
+use crate::array::Blocks;
+use crate::array::algebra::fold_blocks_into;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::memory::Memory;
 use crate::sizing::check_same;
-use crate::stage::Blocks;
-use crate::stage::algebra::fold_blocks_into;
 
 /// Parquet's block, the only one that folds.
 pub(super) const BLOCK_BYTES: usize = 32;

@@ -1,12 +1,12 @@
 //! The core of every outside filter: a shape, its bits as they are stored, and a kernel.
 
 use super::keys::Typed;
+use crate::array::Blocks;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::filter::traits::{HashOf, Insert, Probe};
-use crate::kernel::Cpu;
 use crate::memory::Memory;
-use crate::stage::Blocks;
+use crate::simd::Cpu;
 use alloc::{string::String, vec::Vec};
 use core::fmt;
 use core::ops::DerefMut;

@@ -1,9 +1,9 @@
 //! Which Rust values are keys of which filter.
 
 use super::foreign::Kernel;
+use crate::array::CHUNK;
 use crate::filter::traits::{Hasher, KeyFor};
-use crate::kernel::{Cpu, prefetch};
-use crate::stage::CHUNK;
+use crate::simd::{Cpu, prefetch};
 use alloc::{
     borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, string::String, sync::Arc, vec::Vec,
 };

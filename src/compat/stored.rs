@@ -1,12 +1,12 @@
 //! Reading and writing. Every format is a header, the bits, and perhaps a trailer.
 
 use super::foreign::{Foreign, Format, KeyType, Unreadable};
+use crate::array::Blocks;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::filter::traits::Store;
-use crate::kernel::Cpu;
 use crate::memory::Memory;
-use crate::stage::Blocks;
+use crate::simd::Cpu;
 use core::fmt;
 use core::ops::Range;
 

@@ -3,10 +3,10 @@
 use super::foreign::Kernel;
 use super::modulus::Modulus;
 use crate::error::{Error, Result};
-use crate::kernel::Cpu;
-use crate::kernel::scattered::{self, Scatter};
+use crate::simd::Cpu;
+use crate::simd::scattered::{self, Scatter};
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-use crate::kernel::stride_avx2::{Rounds, Sums};
+use crate::simd::stride_avx2::{Rounds, Sums};
 use crate::sizing::check_rate;
 use alloc::{format, string::String};
 use core::f64::consts::LN_2;

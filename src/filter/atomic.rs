@@ -4,20 +4,20 @@ use super::fixed::Fixed;
 use super::hashing::for_each_run;
 use super::traits::Probe;
 use super::{AtomicBloomFilter, BloomFilter, Filter};
+use crate::array::{Array, CHUNK};
 use crate::bitmap;
 use crate::error::Result;
-use crate::kernel::blocked::with_scheme;
-use crate::kernel::{Cpu, atomic};
 use crate::key::{Key, KeyHash, TextRule};
 use crate::memory::AtomicMemory;
+use crate::simd::blocked::with_scheme;
+use crate::simd::{Cpu, atomic};
 use crate::sizing::Plan;
-use crate::stage::{CHUNK, Stage};
 use alloc::vec::Vec;
 use core::fmt;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub struct Atomic {
-    stage: Stage<AtomicMemory>,
+    stage: Array<AtomicMemory>,
     metadata: Vec<u8>,
 }
 
@@ -133,7 +133,7 @@ impl AtomicBloomFilter {
     /// # Errors
     /// If memory runs out.
     pub fn snapshot(&self) -> Result<BloomFilter> {
-        let mut stage = Stage::empty(self.plan())?;
+        let mut stage = Array::empty(self.plan())?;
         for (bytes, word) in
             stage.memory.as_chunks_mut().0.iter_mut().zip(self.core.stage.memory.words())
         {

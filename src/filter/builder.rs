@@ -4,11 +4,11 @@ use super::kind::{self, Kind};
 use super::staged::Stored;
 use super::traits::Native;
 use super::{Filter, Growth};
+use crate::array::Array;
 use crate::error::Result;
 use crate::key::{TextRule, check_hash_function};
 use crate::memory::Memory;
 use crate::sizing::{Layout, Plan, Request};
-use crate::stage::Stage;
 use alloc::{vec, vec::Vec};
 use core::fmt;
 use core::marker::PhantomData;
@@ -135,7 +135,7 @@ impl<C: Native<Memory = Memory>> Builder<C> {
         check_hash_function()?;
         let plan = self.plan()?;
         let growth = self.grows.then_some(Growth::new(self.request.rate()?, &plan));
-        Stored { stages: vec![Stage::empty(plan)?], growth, rule: self.rule, metadata: Vec::new() }
+        Stored { stages: vec![Array::empty(plan)?], growth, rule: self.rule, metadata: Vec::new() }
             .into_filter()
     }
 }

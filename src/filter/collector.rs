@@ -88,7 +88,7 @@ impl<C: Native<Memory = Memory> + Insert> Collector<C> {
     /// If memory runs out. The keys of earlier calls are kept.
     pub fn insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<()> {
         let mut result = Ok(());
-        for_each_run(keys, self.builder.rule, crate::kernel::Cpu::best(), |_, hashes| {
+        for_each_run(keys, self.builder.rule, crate::simd::Cpu::best(), |_, hashes| {
             if result.is_ok() {
                 result = self.insert_hashes(bytemuck::cast_slice(hashes));
             }

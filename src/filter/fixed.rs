@@ -4,24 +4,24 @@ use super::kind::Kind;
 use super::staged::Stored;
 use super::traits::{Insert, Native, PartsMut, Probe, StagesMut};
 use super::{BloomInPlace, BloomView, Filter, Growth};
+use crate::array::{Array, Blocks};
 use crate::error::{Error, Result};
-use crate::kernel::Cpu;
 use crate::key::{TextRule, check_hash_function};
+use crate::simd::Cpu;
 use crate::sizing::Plan;
-use crate::stage::{Blocks, Stage};
 use alloc::{vec, vec::Vec};
 use core::marker::PhantomData;
 use core::ops::DerefMut;
 
 #[derive(Clone)]
 pub struct Fixed<M, K> {
-    pub(super) stage: Stage<M>,
+    pub(super) stage: Array<M>,
     pub(super) metadata: Vec<u8>,
     kind: PhantomData<K>,
 }
 
 impl<M: Blocks, K> Fixed<M, K> {
-    pub(super) fn new(stage: Stage<M>, metadata: Vec<u8>) -> Self {
+    pub(super) fn new(stage: Array<M>, metadata: Vec<u8>) -> Self {
         Self { stage, metadata, kind: PhantomData }
     }
 
@@ -33,7 +33,7 @@ impl<M: Blocks, K> Fixed<M, K> {
                 "the blocks take {given} bytes, but the plan needs exactly {needed}"
             )));
         }
-        Ok(Self::new(Stage::new(plan, blocks), Vec::new()))
+        Ok(Self::new(Array::new(plan, blocks), Vec::new()))
     }
 }
 
@@ -89,7 +89,7 @@ impl<M: Blocks, K: Kind> Native for Fixed<M, K> {
     type Memory = M;
     type Kind = K;
 
-    fn stages(&self) -> &[Stage<M>] {
+    fn stages(&self) -> &[Array<M>] {
         core::slice::from_ref(&self.stage)
     }
 

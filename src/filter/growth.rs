@@ -4,11 +4,11 @@
 //! stage, unless a stage already answers for them.
 
 use super::staged::mark_absent;
+use crate::array::{Array, Blocks, CHUNK, pick};
 use crate::bitmap;
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::sizing::{Plan, Request, check_same};
-use crate::stage::{Blocks, CHUNK, Stage, pick};
 use alloc::vec::Vec;
 
 /// Each stage's rate over the last one's. Near 1, the late stages that hold most keys stay lean.
@@ -50,7 +50,7 @@ impl Growth {
     }
 
     #[cold]
-    fn grow(&mut self, stages: &mut Vec<Stage<Memory>>) {
+    fn grow(&mut self, stages: &mut Vec<Array<Memory>>) {
         let last = &stages[stages.len() - 1];
         let (Plan { layout, seed, capacity, rate, .. }, cpu) = (last.plan, last.cpu);
         // A stored capacity is only a claim, so the stage's real size bounds the next one.
@@ -60,14 +60,14 @@ impl Growth {
             Request { layout, seed, capacity, rate: Some(rate * TIGHTENING), ..Request::default() };
         // Overfilling the last stage raises the rate, which beats losing a key or aborting.
         self.room = room_in(&last.plan).div_ceil(16);
-        if let (..MAX_STAGES, Ok(mut next)) = (stages.len(), request.plan().and_then(Stage::empty))
+        if let (..MAX_STAGES, Ok(mut next)) = (stages.len(), request.plan().and_then(Array::empty))
         {
             (next.cpu, self.room) = (cpu, room_in(&next.plan));
             stages.push(next);
         }
     }
 
-    pub(super) fn insert_one(&mut self, stages: &mut Vec<Stage<Memory>>, hash: u64) -> bool {
+    pub(super) fn insert_one(&mut self, stages: &mut Vec<Array<Memory>>, hash: u64) -> bool {
         if stages.iter().rev().any(|stage| stage.probe_one(hash)) {
             return false;
         }
@@ -82,7 +82,7 @@ impl Growth {
     /// Sets the same bits as [`insert_one`](Self::insert_one) on each hash in turn.
     pub(super) fn insert(
         &mut self,
-        stages: &mut Vec<Stage<Memory>>,
+        stages: &mut Vec<Array<Memory>>,
         hashes: &[u64],
         mut new: Option<&mut [u64]>,
     ) {
@@ -105,12 +105,12 @@ impl Growth {
     /// adds its rate to ours. On an error nothing changes.
     pub(super) fn union_with<N: Blocks>(
         &mut self,
-        stages: &mut Vec<Stage<Memory>>,
-        theirs: &[Stage<N>],
+        stages: &mut Vec<Array<Memory>>,
+        theirs: &[Array<N>],
     ) -> Result<()> {
         check_same("layout", stages[0].plan.layout, theirs[0].plan.layout)?;
         check_same("seed", stages[0].plan.seed, theirs[0].plan.seed)?;
-        let (mut merged, mut added) = (Vec::<(usize, Stage<Memory>)>::new(), Vec::new());
+        let (mut merged, mut added) = (Vec::<(usize, Array<Memory>)>::new(), Vec::new());
         'theirs: for other in theirs.iter().filter(|other| other.ones() > 0) {
             for (index, ours) in stages.iter().enumerate() {
                 if ours.plan != other.plan || merged.iter().any(|(taken, _)| *taken == index) {

@@ -1,8 +1,8 @@
 //! Feeding a batch of keys to a core, a chunk of hashes at a time.
 
 use super::traits::{Hasher, KeyFor};
-use crate::kernel::Cpu;
-use crate::stage::CHUNK;
+use crate::array::CHUNK;
+use crate::simd::Cpu;
 
 /// Below this many keys, single calls beat setting up the batch loop.
 pub(super) const MIN_BATCH: usize = 8;

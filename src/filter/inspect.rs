@@ -3,11 +3,11 @@
 use super::kind::Kind;
 use super::traits::Native;
 use super::{AnyFilter, Filter};
+use crate::array::Array;
 use crate::error::{Error, Result};
 use crate::key::TextRule;
 use crate::memory::Memory;
 use crate::sizing::{Layout, Plan};
-use crate::stage::Stage;
 use core::fmt;
 
 impl<C: Native> Filter<C> {
@@ -43,7 +43,7 @@ impl<C: Native> Filter<C> {
 
     /// The share of its bits that are set. This reads the whole filter.
     pub fn fill(&self) -> f64 {
-        self.core.stages().iter().map(Stage::ones).sum::<u64>() as f64
+        self.core.stages().iter().map(Array::ones).sum::<u64>() as f64
             / (self.size_in_bytes() as f64 * 8.0)
     }
 
@@ -58,7 +58,7 @@ impl<C: Native> Filter<C> {
     /// # Ok::<(), bloomline::Error>(())
     /// ```
     pub fn estimated_keys(&self) -> f64 {
-        self.core.stages().iter().map(Stage::estimated_keys).sum()
+        self.core.stages().iter().map(Array::estimated_keys).sum()
     }
 
     /// The false-positive rate that its bits give now. This reads the whole filter.
@@ -66,7 +66,7 @@ impl<C: Native> Filter<C> {
         self.core
             .stages()
             .iter()
-            .map(Stage::current_rate)
+            .map(Array::current_rate)
             .fold(0.0, |any, rate| any + rate - any * rate)
     }
 

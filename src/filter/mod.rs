@@ -21,8 +21,8 @@ pub use collector::{Collected, Collector};
 pub(crate) use growth::{Growth, MAX_STAGES};
 
 use crate::error::Result;
-use crate::kernel::{Backend, Cpu};
 use crate::memory::Memory;
+use crate::simd::{Backend, Cpu};
 use fixed::Fixed;
 use staged::Staged;
 use traits::Probe;

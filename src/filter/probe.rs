@@ -3,8 +3,8 @@
 use super::Filter;
 use super::hashing::{MIN_BATCH, fill, for_each_run, for_each_run_of};
 use super::traits::{HashOf, KeyFor, Probe};
+use crate::array::CHUNK;
 use crate::bitmap;
-use crate::stage::CHUNK;
 use alloc::{vec, vec::Vec};
 
 /// Keys whose bitmap is held on the stack, on its way to another form.

@@ -3,19 +3,19 @@
 use super::Growth;
 use super::kind::Kind;
 use super::traits::{Insert, Native, PartsMut, Probe, StagesMut};
+use crate::array::{Array, Blocks, narrow};
 use crate::bitmap;
 use crate::error::Result;
-use crate::kernel::Cpu;
 use crate::key::TextRule;
 use crate::memory::Memory;
-use crate::stage::{Blocks, Stage, narrow};
+use crate::simd::Cpu;
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 /// All that the format stores. There is one stage, unless the filter grows.
 #[derive(Clone)]
 pub struct Stored<M> {
-    pub(crate) stages: Vec<Stage<M>>,
+    pub(crate) stages: Vec<Array<M>>,
     pub(crate) growth: Option<Growth>,
     pub(crate) rule: TextRule,
     pub(crate) metadata: Vec<u8>,
@@ -32,7 +32,7 @@ impl<M: Blocks> Stored<M> {
 pub struct Staged<M, K>(Stored<M>, PhantomData<K>);
 
 /// Marks the hashes that no stage holds. The last stages are the largest, so they go first.
-pub(super) fn mark_absent<M: Blocks>(stages: &[Stage<M>], hashes: &[u64], absent: &mut [u64]) {
+pub(super) fn mark_absent<M: Blocks>(stages: &[Array<M>], hashes: &[u64], absent: &mut [u64]) {
     absent[..bitmap::words(hashes.len())].fill(u64::MAX);
     bitmap::clear_unused(absent, hashes.len());
     for stage in stages.iter().rev() {
@@ -44,7 +44,7 @@ pub(super) fn mark_absent<M: Blocks>(stages: &[Stage<M>], hashes: &[u64], absent
 }
 
 #[inline(never)]
-fn any_holds<M: Blocks>(stages: &[Stage<M>], hash: u64) -> bool {
+fn any_holds<M: Blocks>(stages: &[Array<M>], hash: u64) -> bool {
     stages.iter().rev().any(|stage| stage.probe_one(hash))
 }
 
@@ -114,7 +114,7 @@ impl<M: Blocks, K: Kind> Native for Staged<M, K> {
     type Memory = M;
     type Kind = K;
 
-    fn stages(&self) -> &[Stage<M>] {
+    fn stages(&self) -> &[Array<M>] {
         &self.0.stages
     }
 

@@ -2,12 +2,12 @@
 
 use super::Growth;
 use super::staged::Stored;
+use crate::array::{Array, Blocks};
 use crate::error::Result;
-use crate::kernel::Cpu;
 use crate::key::{Key, TextRule, hash_by_length};
 use crate::memory::Memory;
+use crate::simd::Cpu;
 use crate::sizing::Layout;
-use crate::stage::{Blocks, Stage};
 use alloc::vec::Vec;
 
 /// A way of hashing keys.
@@ -127,7 +127,7 @@ pub trait Native: Probe<Hasher = TextRule> + Sized {
     #[doc(hidden)]
     type Kind: super::kind::Kind;
     #[doc(hidden)]
-    fn stages(&self) -> &[Stage<Self::Memory>];
+    fn stages(&self) -> &[Array<Self::Memory>];
     #[doc(hidden)]
     fn growth(&self) -> Option<Growth>;
     #[doc(hidden)]
@@ -156,6 +156,6 @@ pub struct PartsMut<'a, M> {
 }
 
 pub(crate) enum StagesMut<'a, M> {
-    Fixed(&'a mut Stage<M>),
-    Growing(&'a mut Vec<Stage<M>>, &'a mut Growth),
+    Fixed(&'a mut Array<M>),
+    Growing(&'a mut Vec<Array<M>>, &'a mut Growth),
 }

@@ -1,19 +1,21 @@
 //! From keys to 64-bit hashes. Every rule here is part of the stored format.
 
+mod exact;
 mod number;
 mod text;
 mod time;
+mod wyhash;
 
 pub use number::{BigDecimal, Decimal};
 pub use text::TextRule;
-pub(crate) use text::{HASH_CHECK, check_hash_function, hash_by_length};
 pub use time::{TimeSpan, Timestamp};
+pub(crate) use wyhash::{HASH_CHECK, check_hash_function, hash_by_length};
 
-use crate::kernel::mixer;
+use crate::simd::mixer;
 use alloc::{borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, sync::Arc};
 use core::hash::{Hash, Hasher};
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use text::{Domain, wyhash};
+use wyhash::{Domain, wyhash};
 
 /// A value that a filter can hold. Its hash is the same on every platform and in every release.
 ///
@@ -115,7 +117,7 @@ impl KeyHash {
     #[inline]
     pub fn of_batch<K: Key>(keys: &[K], rule: TextRule, hashes: &mut [Self]) {
         let hashes = bytemuck::cast_slice_mut(&mut hashes[..keys.len()]);
-        crate::generic::KeyFor::hash_all(keys, rule, crate::kernel::Cpu::best(), hashes);
+        crate::generic::KeyFor::hash_all(keys, rule, crate::simd::Cpu::best(), hashes);
     }
 
     /// A hash of your own, which is the same key as that `u64`: a `&[u64]` of them is a batch.
@@ -244,7 +246,7 @@ impl<T: Hash> Key for StdHash<T> {
         impl Hasher for Chain {
             #[inline]
             fn write(&mut self, bytes: &[u8]) {
-                self.0 = self.0.then(wyhash(bytes, Domain::Bytes));
+                self.0 = self.0.then(KeyHash(wyhash(bytes, Domain::Bytes)));
             }
             #[inline]
             fn finish(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! Instants and lengths of time as keys.
 
-use super::text::{Domain, wyhash};
+use super::wyhash::{Domain, wyhash};
 use super::{Key, KeyHash, TextRule};
 
 macro_rules! nanosecond_key {
@@ -46,7 +46,7 @@ macro_rules! nanosecond_key {
             fn key_hash(&self, _: TextRule) -> KeyHash {
                 match i64::try_from(self.0) {
                     Ok(nanos) => KeyHash(nanos as u64 ^ $domain.tag()),
-                    Err(_) => wyhash(&self.0.to_le_bytes(), $domain),
+                    Err(_) => KeyHash(wyhash(&self.0.to_le_bytes(), $domain)),
                 }
             }
         }

@@ -5,8 +5,8 @@
 //! chooses.
 
 use super::{Layout, Plan};
-use crate::kernel::BLOCK_BYTES;
-use crate::kernel::blocked::{pattern_count, span_bytes};
+use crate::simd::BLOCK_BYTES;
+use crate::simd::blocked::{pattern_count, span_bytes};
 use libm::{expm1, log1p, pow};
 
 const BLOCK_BITS: f64 = BLOCK_BYTES as f64 * 8.0;

@@ -2,7 +2,7 @@
 
 use super::model;
 use crate::error::{Error, Result};
-use crate::kernel::BLOCK_BYTES;
+use crate::simd::BLOCK_BYTES;
 use core::fmt;
 
 /// Where a key's bits lie.

@@ -2,7 +2,7 @@
 
 use super::{Layout, Plan, model};
 use crate::error::{Error, Result};
-use crate::kernel::BLOCK_BYTES;
+use crate::simd::BLOCK_BYTES;
 use libm::{ceil, log2, pow, round};
 
 const DEFAULT_RATE: f64 = 0.01;

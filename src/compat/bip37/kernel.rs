@@ -6,8 +6,8 @@ use crate::compat::foreign::{Kernel, key_types};
 use crate::compat::keys::Hashes;
 use crate::compat::modulus::Modulus;
 use crate::compat::murmur32::{finish, round, scramble};
-use crate::kernel::Cpu;
-use crate::kernel::scattered::{is_set, set};
+use crate::simd::Cpu;
+use crate::simd::scattered::{is_set, set};
 
 const LANES: usize = 8;
 const SEED_STEP: u32 = 0xfba4_c795;

@@ -5,8 +5,8 @@ use crate::bitmap;
 use crate::compat::algebra::BLOCK_BYTES;
 use crate::compat::foreign::{Kernel, KeyType, key_types};
 use crate::compat::keys::{Hashes, Untyped};
-use crate::kernel::Cpu;
-use crate::kernel::split_block::{HASHED, SplitBlock};
+use crate::simd::Cpu;
+use crate::simd::split_block::{HASHED, SplitBlock};
 use twox_hash::XxHash64;
 
 /// Numbers of `WIDTH` bytes go to the kernel as their bits, and it hashes them on vectors. Other

@@ -8,8 +8,8 @@ use super::foreign::{Foreign, Format, KeyType, Unreadable};
 use super::stored::{Header, malformed};
 use crate::error::{Error, Result};
 use crate::filter::Filter;
-use crate::kernel::Cpu;
 use crate::memory::Memory;
+use crate::simd::Cpu;
 use crate::sizing::{check_rate, model};
 use alloc::{format, string::String, vec::Vec};
 

@@ -5,7 +5,7 @@ use crate::compat::foreign::{KeyType, key_types};
 use crate::compat::keys::{Hashes, TypedKey, Untyped};
 use crate::compat::murmur32::{finish, round, scramble};
 use crate::compat::stride::{Sequence, Stride};
-use crate::kernel::Cpu;
+use crate::simd::Cpu;
 use core::marker::PhantomData;
 use twox_hash::XxHash64;
 

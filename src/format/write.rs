@@ -47,7 +47,7 @@ impl<C: Store> Filter<C> {
 
 impl<C: Native> Filter<C> {
     /// A 128-bit digest of all that is stored. It is not cryptographic. This reads the whole filter,
-    /// where [`stored_digest`](crate::stored_digest) takes the same value from stored bytes at once.
+    /// where [`stored_digest`](crate::formatd_digest) takes the same value from stored bytes at once.
     pub fn digest(&self) -> u128 {
         let mut seal = Seal::new(Header::of(&self.core).to_bytes());
         sections(&self.core).for_each(|section| seal.add(section));

@@ -1,10 +1,10 @@
 //! Whole-array operations: combining, folding, and reading the fill.
 
-use super::{Blocks, Stage};
+use super::{Array, Blocks};
 use crate::error::{Error, Result};
-use crate::kernel::blocked::{pattern_count, span_bytes};
-use crate::kernel::{BLOCK_BYTES, Cpu};
 use crate::memory::Memory;
+use crate::simd::blocked::{pattern_count, span_bytes};
+use crate::simd::{BLOCK_BYTES, Cpu};
 use crate::sizing::{Layout, Plan, model};
 use alloc::vec::Vec;
 use core::ops::DerefMut;
@@ -52,7 +52,7 @@ fn mean_span_rate<const K: usize>(segment: &[u8]) -> f64 {
     sum / libm::pow(64.0, K as f64) / (segment.len() / span_bytes(K)) as f64
 }
 
-impl<M: Blocks> Stage<M> {
+impl<M: Blocks> Array<M> {
     pub(crate) fn ones(&self) -> u64 {
         self.cpu.vectorize(
             #[inline(always)]
@@ -93,14 +93,14 @@ impl<M: Blocks> Stage<M> {
     }
 
     /// A copy with a plan whose block count divides ours.
-    pub(crate) fn folded(&self, plan: Plan) -> Result<Stage<Memory>> {
-        let mut folded = Stage { cpu: self.cpu, ..Stage::empty(plan)? };
+    pub(crate) fn folded(&self, plan: Plan) -> Result<Array<Memory>> {
+        let mut folded = Array { cpu: self.cpu, ..Array::empty(plan)? };
         fold_into(self.cpu, &mut folded.memory, &self.memory);
         Ok(folded)
     }
 
     /// The smallest fold whose current rate is at most `rate`, if there is one.
-    pub(crate) fn folded_to_rate(&self, rate: f64) -> Result<Option<Stage<Memory>>> {
+    pub(crate) fn folded_to_rate(&self, rate: f64) -> Result<Option<Array<Memory>>> {
         let (blocks, keys) = (self.plan.blocks, self.estimated_keys() as u64);
         let small = (1..=blocks.isqrt()).filter(|&divisor| blocks.is_multiple_of(divisor));
         let mut sizes: Vec<u32> = small.flat_map(|divisor| [divisor, blocks / divisor]).collect();
@@ -121,7 +121,7 @@ impl<M: Blocks> Stage<M> {
         Ok(None)
     }
 
-    fn unfoldable<N>(&self, other: &Stage<N>, need: &str) -> Error {
+    fn unfoldable<N>(&self, other: &Array<N>, need: &str) -> Error {
         let (ours, theirs) = (self.plan.size_in_bytes(), other.plan.size_in_bytes());
         Error::mismatch(format_args!(
             "the filters differ in size: {ours} and {theirs} bytes, and {need}"
@@ -129,9 +129,9 @@ impl<M: Blocks> Stage<M> {
     }
 }
 
-impl<M: Blocks + DerefMut> Stage<M> {
+impl<M: Blocks + DerefMut> Array<M> {
     /// `other` may be a whole number of times larger.
-    pub(crate) fn union_with<N: Blocks>(&mut self, other: &Stage<N>) -> Result<()> {
+    pub(crate) fn union_with<N: Blocks>(&mut self, other: &Array<N>) -> Result<()> {
         self.plan.check_same_bits(&other.plan)?;
         if !other.plan.blocks.is_multiple_of(self.plan.blocks) {
             return Err(self.unfoldable(other, "the second does not fold into the first"));
@@ -140,7 +140,7 @@ impl<M: Blocks + DerefMut> Stage<M> {
         Ok(())
     }
 
-    pub(crate) fn intersect_with<N: Blocks>(&mut self, other: &Stage<N>) -> Result<()> {
+    pub(crate) fn intersect_with<N: Blocks>(&mut self, other: &Array<N>) -> Result<()> {
         self.plan.check_same_bits(&other.plan)?;
         if self.plan.blocks != other.plan.blocks {
             return Err(self.unfoldable(other, "an intersection needs equal sizes"));
@@ -154,9 +154,9 @@ impl<M: Blocks + DerefMut> Stage<M> {
     }
 }
 
-impl Stage<Memory> {
+impl Array<Memory> {
     /// A union that first folds this stage down, if `other` is the smaller.
-    pub(crate) fn union_at_smaller_size<N: Blocks>(&mut self, other: &Stage<N>) -> Result<()> {
+    pub(crate) fn union_at_smaller_size<N: Blocks>(&mut self, other: &Array<N>) -> Result<()> {
         self.plan.check_same_bits(&other.plan)?;
         let (ours, theirs) = (self.plan.blocks, other.plan.blocks);
         if !ours.max(theirs).is_multiple_of(ours.min(theirs)) {

@@ -2,12 +2,12 @@
 //!
 //! Nothing here is generic, so the kernels are compiled once, and not again in each user's crate.
 
-use super::{CHUNK, Stage, narrow};
-use crate::kernel::blocked::with_scheme;
-use crate::kernel::pipeline;
-use crate::kernel::scattered;
+use super::{Array, CHUNK, narrow};
+use crate::simd::blocked::with_scheme;
+use crate::simd::pipeline;
+use crate::simd::scattered;
 
-impl Stage<&[u8]> {
+impl Array<&[u8]> {
     pub(super) fn probe_batch(&self, hashes: &[u64], found: &mut [u64]) {
         if let Some(classic) = self.classic() {
             return scattered::probe(self.cpu, classic, self.memory, hashes, found);
@@ -27,7 +27,7 @@ impl Stage<&[u8]> {
     }
 }
 
-impl Stage<&mut [u8]> {
+impl Array<&mut [u8]> {
     pub(super) fn insert_batch(&mut self, hashes: &[u64], new: Option<&mut [u64]>) {
         if let Some(classic) = self.classic() {
             return scattered::insert(self.cpu, classic, self.memory, hashes, new);
@@ -56,7 +56,7 @@ impl Stage<&mut [u8]> {
 }
 
 #[cfg(feature = "std")]
-impl Stage<()> {
+impl Array<()> {
     /// Calls `each` with the position of every bit of a hash, for readers that hold no blocks.
     pub(crate) fn for_each_position(&self, hash: u64, mut each: impl FnMut(u64)) {
         if let Some(classic) = self.classic() {
@@ -64,7 +64,7 @@ impl Stage<()> {
         }
         for (segment, &salt) in self.salts[..self.plan.segments.into()].iter().enumerate() {
             let start =
-                segment as u64 * u64::from(self.plan.blocks) * crate::kernel::BLOCK_BYTES as u64;
+                segment as u64 * u64::from(self.plan.blocks) * crate::simd::BLOCK_BYTES as u64;
             with_scheme!(self.plan.segment_k, salt, self.plan.blocks, |scheme| {
                 let (offset, patterns) = scheme.locate(hash);
                 scheme.for_each_bit(patterns, |word, mask| {

@@ -1,14 +1,14 @@
 //! The header, and where it puts everything else.
 
 use super::seal::{CHECKSUM_BYTES, CHUNK_BYTES, DIGEST_BYTES};
+use crate::array::Array;
 use crate::error::{Error, Result};
 use crate::filter::staged::Stored;
 use crate::filter::traits::Native;
 use crate::filter::{Growth, MAX_STAGES};
-use crate::kernel::BLOCK_BYTES;
 use crate::key::{HASH_CHECK, TextRule, check_hash_function};
+use crate::simd::BLOCK_BYTES;
 use crate::sizing::Plan;
-use crate::stage::Stage;
 use alloc::vec::Vec;
 use twox_hash::XxHash3_64;
 
@@ -174,7 +174,7 @@ impl Header {
         mut section: impl FnMut(u64) -> Result<M>,
     ) -> Result<Stored<M>> {
         let stages =
-            self.plans.iter().map(|&plan| Ok(Stage::new(plan, section(plan.size_in_bytes())?)));
+            self.plans.iter().map(|&plan| Ok(Array::new(plan, section(plan.size_in_bytes())?)));
         let stages = stages.collect::<Result<_>>()?;
         let metadata = section(self.metadata_len.into())?.to_vec();
         Ok(Stored { stages, growth: self.growth, rule: self.rule, metadata })

@@ -9,10 +9,10 @@ mod subset;
 pub(crate) use subset::{narrow, pick};
 
 use crate::error::Result;
-use crate::kernel::blocked::{Blocked, with_scheme};
-use crate::kernel::scattered::{Classic, Scatter};
-use crate::kernel::{BLOCK_BYTES, Cpu, mixer};
 use crate::memory::Memory;
+use crate::simd::blocked::{Blocked, with_scheme};
+use crate::simd::scattered::{Classic, Scatter};
+use crate::simd::{BLOCK_BYTES, Cpu, mixer};
 use crate::sizing::{Layout, Plan};
 use core::ops::{Deref, DerefMut};
 
@@ -24,7 +24,7 @@ pub trait Blocks: Deref<Target = [u8]> {}
 impl<M: Deref<Target = [u8]>> Blocks for M {}
 
 #[derive(Clone)]
-pub struct Stage<M> {
+pub struct Array<M> {
     pub(crate) plan: Plan,
     pub(crate) memory: M,
     pub(crate) cpu: Cpu,
@@ -33,7 +33,7 @@ pub struct Stage<M> {
     inline_k: u8,
 }
 
-impl<M> Stage<M> {
+impl<M> Array<M> {
     /// `memory` has the plan's size.
     pub(crate) fn new(plan: Plan, memory: M) -> Self {
         let salts = core::array::from_fn(|segment| mixer::salt(plan.seed, segment));
@@ -41,9 +41,9 @@ impl<M> Stage<M> {
         Self { plan, memory, cpu: Cpu::best(), salts, inline_k }
     }
 
-    pub(crate) fn map_memory<N>(self, map: impl FnOnce(M) -> N) -> Stage<N> {
+    pub(crate) fn map_memory<N>(self, map: impl FnOnce(M) -> N) -> Array<N> {
         let Self { plan, memory, cpu, salts, inline_k } = self;
-        Stage { plan, memory: map(memory), cpu, salts, inline_k }
+        Array { plan, memory: map(memory), cpu, salts, inline_k }
     }
 
     #[inline]
@@ -63,13 +63,13 @@ impl<M> Stage<M> {
     }
 }
 
-impl Stage<Memory> {
+impl Array<Memory> {
     pub(crate) fn empty(plan: Plan) -> Result<Self> {
         Ok(Self::new(plan, Memory::zeroed(plan.size_in_bytes())?))
     }
 }
 
-impl<M: Blocks> Stage<M> {
+impl<M: Blocks> Array<M> {
     #[inline(always)]
     pub(crate) fn probe_one(&self, hash: u64) -> bool {
         match self.inline_k {
@@ -102,13 +102,13 @@ impl<M: Blocks> Stage<M> {
     }
 
     #[inline]
-    fn borrowed(&self) -> Stage<&[u8]> {
+    fn borrowed(&self) -> Array<&[u8]> {
         let Self { plan, cpu, salts, inline_k, .. } = *self;
-        Stage { plan, memory: &self.memory, cpu, salts, inline_k }
+        Array { plan, memory: &self.memory, cpu, salts, inline_k }
     }
 }
 
-impl<M: Blocks + DerefMut> Stage<M> {
+impl<M: Blocks + DerefMut> Array<M> {
     #[inline(always)]
     pub(crate) fn insert_one(&mut self, hash: u64) -> bool {
         match self.inline_k {
@@ -140,14 +140,14 @@ impl<M: Blocks + DerefMut> Stage<M> {
     }
 
     #[inline]
-    pub(crate) fn borrowed_mut(&mut self) -> Stage<&mut [u8]> {
+    pub(crate) fn borrowed_mut(&mut self) -> Array<&mut [u8]> {
         let Self { plan, cpu, salts, inline_k, .. } = *self;
-        Stage { plan, memory: &mut self.memory, cpu, salts, inline_k }
+        Array { plan, memory: &mut self.memory, cpu, salts, inline_k }
     }
 }
 
-impl<M: Blocks, N: Blocks> PartialEq<Stage<N>> for Stage<M> {
-    fn eq(&self, other: &Stage<N>) -> bool {
+impl<M: Blocks, N: Blocks> PartialEq<Array<N>> for Array<M> {
+    fn eq(&self, other: &Array<N>) -> bool {
         self.plan == other.plan && self.memory[..] == other.memory[..]
     }
 }

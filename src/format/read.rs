@@ -2,12 +2,12 @@
 
 use super::header::Header;
 use super::seal::{CHUNK_BYTES, Seal};
+use crate::array::Blocks;
 use crate::error::Result;
 use crate::filter::Filter;
 use crate::filter::kind::Kind;
 use crate::filter::traits::Native;
 use crate::memory::Memory;
-use crate::stage::Blocks;
 use core::ops::Range;
 
 /// The [`digest`](Filter::digest) that stored bytes claim, in constant time: a key for a cache of

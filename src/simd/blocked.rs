@@ -40,15 +40,15 @@ macro_rules! with_scheme {
     ($k:expr, $salt:expr, $blocks:expr, |$scheme:ident| $body:expr) => {
         match $k {
             8 => {
-                let $scheme = $crate::kernel::blocked::Blocked::<8>::new($salt, $blocks);
+                let $scheme = $crate::simd::blocked::Blocked::<8>::new($salt, $blocks);
                 $body
             }
             4 => {
-                let $scheme = $crate::kernel::blocked::Blocked::<4>::new($salt, $blocks);
+                let $scheme = $crate::simd::blocked::Blocked::<4>::new($salt, $blocks);
                 $body
             }
             _ => {
-                let $scheme = $crate::kernel::blocked::Blocked::<16>::new($salt, $blocks);
+                let $scheme = $crate::simd::blocked::Blocked::<16>::new($salt, $blocks);
                 $body
             }
         }

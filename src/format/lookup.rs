@@ -3,11 +3,11 @@
 use super::header::Header;
 use super::seal::{self, CHECKSUM_BYTES, CHUNK_BYTES};
 use super::stream::read_header;
+use crate::array::Array;
 use crate::error::{Error, Result};
-use crate::kernel::scattered::is_set;
 use crate::key::{Key, TextRule};
+use crate::simd::scattered::is_set;
 use crate::sizing::Plan;
-use crate::stage::Stage;
 use alloc::{vec, vec::Vec};
 use core::fmt;
 use std::fs::File;
@@ -98,7 +98,7 @@ impl FilterFile {
     fn stage_contains(&self, stage: usize, hash: u64) -> Result<bool> {
         const CHUNK_BITS: u64 = CHUNK_BYTES as u64 * 8;
         let mut positions = Vec::new();
-        Stage::new(self.header.plans[stage], ())
+        Array::new(self.header.plans[stage], ())
             .for_each_position(hash, |position| positions.push(position));
         positions.sort_unstable();
         for positions in positions.chunk_by(|a, b| a / CHUNK_BITS == b / CHUNK_BITS) {

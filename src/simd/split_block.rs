@@ -219,7 +219,7 @@ impl Bits for PortableBits {
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2 {
     use super::{Bits, GROUP, SALTS, Spots};
-    use crate::kernel::avx2::all_negative;
+    use crate::simd::avx2::all_negative;
     use core::arch::x86_64::*;
 
     #[derive(Clone, Copy)]

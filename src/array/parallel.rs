@@ -2,12 +2,12 @@
 //! the same bits in any order.
 
 use super::algebra::fold_into;
-use super::{CHUNK, Stage};
-use crate::kernel::blocked::{Blocked, with_scheme};
-use crate::kernel::routing::{self, AsIs};
-use crate::kernel::scattered::{self, Classic, Scatter};
-use crate::kernel::{BLOCK_BYTES, Cpu, pipeline};
+use super::{Array, CHUNK};
 use crate::memory::Memory;
+use crate::simd::blocked::{Blocked, with_scheme};
+use crate::simd::routing::{self, AsIs};
+use crate::simd::scattered::{self, Classic, Scatter};
+use crate::simd::{BLOCK_BYTES, Cpu, pipeline};
 use alloc::{vec, vec::Vec};
 use rayon::prelude::*;
 
@@ -37,12 +37,12 @@ pub(crate) fn workers(keys: usize) -> usize {
 /// For each worker, its items for each range of the filter. It is kept between rounds.
 pub(crate) type Buckets = Vec<Vec<Vec<u64>>>;
 
-impl Stage<&mut [u8]> {
+impl Array<&mut [u8]> {
     /// Gives each worker a copy, if the filter is so small that sharing it out would cost more.
     pub(crate) fn try_insert_in_copies<K: Sync>(
         &mut self,
         keys: &[K],
-        insert: impl Fn(&mut Stage<&mut [u8]>, &[K]) + Sync,
+        insert: impl Fn(&mut Array<&mut [u8]>, &[K]) + Sync,
     ) -> bool {
         let (plan, cpu, bytes) = (self.plan, self.cpu, self.memory.len());
         if bytes > MAX_COPY_BYTES {
@@ -57,7 +57,7 @@ impl Stage<&mut [u8]> {
         let Ok(mut copies) = Memory::zeroed((bytes * (workers - 1)) as u64) else { return false };
         let targets = rayon::iter::once(&mut self.memory[..]).chain(copies.par_chunks_mut(bytes));
         targets.zip(keys.par_chunks(keys.len().div_ceil(workers))).for_each(|(memory, keys)| {
-            insert(&mut Stage { cpu, ..Stage::new(plan, memory) }, keys);
+            insert(&mut Array { cpu, ..Array::new(plan, memory) }, keys);
         });
         const SHARE: usize = 256 * BLOCK_BYTES;
         self.memory.par_chunks_mut(SHARE).enumerate().for_each(|(index, ours)| {
