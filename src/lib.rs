@@ -48,9 +48,13 @@ extern crate std;
 
 mod array;
 mod bitmap;
+#[allow(unused)]
+mod calls;
 #[cfg(any(feature = "parquet", feature = "guava", feature = "spark", feature = "bip37"))]
 pub mod compat;
 mod error;
+#[cfg(feature = "std")]
+mod file;
 mod filter;
 mod format;
 mod key;
@@ -59,6 +63,8 @@ mod simd;
 mod sizing;
 
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "std")]
+pub use file::PendingFile;
 pub use filter::{
     AnyFilter, AnyView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
     ClassicFilter, Collected, Collector, Filter, GrowingFilter,

@@ -31,6 +31,14 @@ pub struct Array<M> {
     pub(crate) salts: [u64; Plan::MAX_SEGMENTS],
     /// k for the one-block layout, whose single-key calls are inlined. 0 for the others.
     inline_k: u8,
+    admitted: Admitted,
+}
+
+/// The classes of key, as bits, that single calls take straight to the kernel.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Admitted {
+    pub probes: u32,
+    pub inserts: u32,
 }
 
 impl<M> Array<M> {
@@ -38,12 +46,25 @@ impl<M> Array<M> {
     pub(crate) fn new(plan: Plan, memory: M) -> Self {
         let salts = core::array::from_fn(|segment| mixer::salt(plan.seed, segment));
         let inline_k = if plan.layout == Layout::Blocked { plan.segment_k } else { 0 };
-        Self { plan, memory, cpu: Cpu::best(), salts, inline_k }
+        Self { plan, memory, cpu: Cpu::best(), salts, inline_k, admitted: Admitted::default() }
+    }
+
+    pub(crate) fn admit(&mut self, admitted: Admitted) {
+        self.admitted = admitted;
+    }
+
+    #[inline]
+    pub(crate) fn cpu(&self) -> Cpu {
+        self.cpu
+    }
+
+    pub(crate) fn set_cpu(&mut self, cpu: Cpu) {
+        self.cpu = cpu;
     }
 
     pub(crate) fn map_memory<N>(self, map: impl FnOnce(M) -> N) -> Array<N> {
-        let Self { plan, memory, cpu, salts, inline_k } = self;
-        Array { plan, memory: map(memory), cpu, salts, inline_k }
+        let Self { plan, memory, cpu, salts, inline_k, .. } = self;
+        Array { plan, memory: map(memory), cpu, salts, inline_k, admitted: Admitted::default() }
     }
 
     #[inline]
@@ -70,6 +91,15 @@ impl Array<Memory> {
 }
 
 impl<M: Blocks> Array<M> {
+    /// `None` leaves the key to the caller's general path.
+    #[inline(always)]
+    pub(crate) fn probe_if_admitted(&self, class: u32, hash: impl FnOnce() -> u64) -> Option<bool> {
+        (class & !self.admitted.probes == 0).then(
+            #[inline(always)]
+            || self.probe_one(hash()),
+        )
+    }
+
     #[inline(always)]
     pub(crate) fn probe_one(&self, hash: u64) -> bool {
         match self.inline_k {
@@ -104,11 +134,24 @@ impl<M: Blocks> Array<M> {
     #[inline]
     fn borrowed(&self) -> Array<&[u8]> {
         let Self { plan, cpu, salts, inline_k, .. } = *self;
-        Array { plan, memory: &self.memory, cpu, salts, inline_k }
+        Array { plan, memory: &self.memory, cpu, salts, inline_k, admitted: Admitted::default() }
     }
 }
 
 impl<M: Blocks + DerefMut> Array<M> {
+    /// `None` leaves the key to the caller's general path.
+    #[inline(always)]
+    pub(crate) fn insert_if_admitted(
+        &mut self,
+        class: u32,
+        hash: impl FnOnce() -> u64,
+    ) -> Option<bool> {
+        (class & !self.admitted.inserts == 0).then(
+            #[inline(always)]
+            || self.insert_one(hash()),
+        )
+    }
+
     #[inline(always)]
     pub(crate) fn insert_one(&mut self, hash: u64) -> bool {
         match self.inline_k {
@@ -142,7 +185,14 @@ impl<M: Blocks + DerefMut> Array<M> {
     #[inline]
     pub(crate) fn borrowed_mut(&mut self) -> Array<&mut [u8]> {
         let Self { plan, cpu, salts, inline_k, .. } = *self;
-        Array { plan, memory: &mut self.memory, cpu, salts, inline_k }
+        Array {
+            plan,
+            memory: &mut self.memory,
+            cpu,
+            salts,
+            inline_k,
+            admitted: Admitted::default(),
+        }
     }
 }
 

@@ -37,7 +37,50 @@ pub(crate) fn workers(keys: usize) -> usize {
 /// For each worker, its items for each range of the filter. It is kept between rounds.
 pub(crate) type Buckets = Vec<Vec<Vec<u64>>>;
 
+/// Keys in one of rayon's jobs: enough to hide its cost, and few enough to balance the load.
+pub(crate) const JOB: usize = 16 * CHUNK;
+
 impl Array<&mut [u8]> {
+    /// Inserts on rayon. `in_place` is the keys' hashes if they lie ready. Otherwise `hash` fills
+    /// in those of any run of keys.
+    pub(crate) fn par_insert_keys<K: Sync>(
+        &mut self,
+        keys: &[K],
+        in_place: impl Fn(&[K]) -> Option<&[u64]> + Sync,
+        hash: impl Fn(&[K], &mut [u64]) + Sync,
+    ) {
+        let insert = |array: &mut Array<&mut [u8]>, keys: &[K]| match in_place(keys) {
+            Some(hashes) => array.insert(hashes, None),
+            None => {
+                let mut scratch = [0; CHUNK];
+                for keys in keys.chunks(CHUNK) {
+                    hash(keys, &mut scratch[..keys.len()]);
+                    array.insert(&scratch[..keys.len()], None);
+                }
+            }
+        };
+        let workers = workers(keys.len());
+        if workers == 1 {
+            return insert(self, keys);
+        }
+        if self.try_insert_in_copies(keys, insert) {
+            return;
+        }
+        // On a thread of the pool, so that the others stay awake between rounds.
+        rayon::scope(|_| {
+            let (mut hashed, mut scratch) = (Vec::new(), Buckets::default());
+            if let Some(hashes) = in_place(keys) {
+                return self.par_insert(workers, hashes, &mut scratch);
+            }
+            for keys in keys.chunks(workers * ROUND_PER_WORKER) {
+                hashed.resize(keys.len(), 0);
+                let jobs = keys.par_chunks(JOB).zip(hashed.par_chunks_mut(JOB));
+                jobs.for_each(|(keys, hashes)| hash(keys, hashes));
+                self.par_insert(workers, &hashed, &mut scratch);
+            }
+        });
+    }
+
     /// Gives each worker a copy, if the filter is so small that sharing it out would cost more.
     pub(crate) fn try_insert_in_copies<K: Sync>(
         &mut self,

@@ -60,7 +60,7 @@ impl<M: Blocks, K> Probe for Fixed<M, K> {
 
     #[inline(always)]
     fn probe_one(&self, hash: u64) -> bool {
-        self.stage.probe_one(hash)
+        self.stage.probe_if_admitted(0, || hash).unwrap_or(true)
     }
 
     #[inline]
@@ -72,7 +72,7 @@ impl<M: Blocks, K> Probe for Fixed<M, K> {
 impl<M: Blocks + DerefMut, K> Insert for Fixed<M, K> {
     #[inline(always)]
     fn insert_one(&mut self, hash: u64) -> bool {
-        self.stage.insert_one(hash)
+        self.stage.insert_if_admitted(0, || hash).unwrap_or(true)
     }
 
     #[inline]

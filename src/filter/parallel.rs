@@ -1,19 +1,13 @@
 //! The batch calls on rayon.
 
 use super::Filter;
-use super::hashing::for_each_run;
 use super::probe::one_for_each_key;
 use super::traits::{Insert, KeyFor, Native, Probe, StagesMut};
-use crate::array::CHUNK;
-use crate::array::parallel::{ROUND_PER_WORKER, workers};
+use crate::array::parallel::{JOB, workers};
 use crate::bitmap;
 use crate::key::Key;
-use alloc::vec::Vec;
 use core::ops::DerefMut;
 use rayon::prelude::*;
-
-/// Keys in one of rayon's jobs: enough to hide its cost, and few enough to balance the load.
-const JOB: usize = 16 * CHUNK;
 
 impl<C: Probe + Sync> Filter<C> {
     /// [`contains_batch_into`](Self::contains_batch_into) on rayon's current pool. Fewer than 131,072
@@ -54,36 +48,14 @@ impl<C: Native<Memory: DerefMut> + Insert + Send> Filter<C> {
     /// Fewer than 131,072 keys stay on this thread. Scratch is at most 5 MiB a thread. A growing
     /// filter only hashes in parallel, since its bits depend on the keys' order.
     pub fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
-        let (workers, rule, cpu) = (workers(keys.len()), self.core.hasher(), self.core.cpu());
-        if workers == 1 {
-            return self.insert_batch(keys);
-        }
-        if let StagesMut::Fixed(stage) = self.core.parts_mut().stages
-            && stage.borrowed_mut().try_insert_in_copies(keys, |copy, keys| {
-                for_each_run(keys, rule, cpu, |_, hashes| copy.insert(hashes, None))
-            })
-        {
-            return;
-        }
-        // On a thread of the pool, so that the others stay awake between rounds.
-        rayon::scope(|_| {
-            let (mut hashed, mut scratch) = (Vec::new(), Default::default());
-            let round =
-                if K::as_hashes(keys).is_some() { keys.len() } else { workers * ROUND_PER_WORKER };
-            for keys in keys.chunks(round) {
-                let hashes = K::as_hashes(keys).unwrap_or_else(|| {
-                    hashed.resize(keys.len(), 0);
-                    let jobs = keys.par_chunks(JOB).zip(hashed.par_chunks_mut(JOB));
-                    jobs.for_each(|(keys, hashes)| K::hash_all(keys, rule, cpu, hashes));
-                    &hashed
-                });
-                match self.core.parts_mut().stages {
-                    StagesMut::Fixed(stage) => {
-                        stage.borrowed_mut().par_insert(workers, hashes, &mut scratch)
-                    }
-                    StagesMut::Growing(..) => self.core.insert(hashes, None),
-                }
+        let (rule, cpu) = (self.core.hasher(), self.core.cpu());
+        match self.core.parts_mut().stages {
+            StagesMut::Fixed(stage) => {
+                stage.borrowed_mut().par_insert_keys(keys, K::as_hashes, |keys, hashes| {
+                    K::hash_all(keys, rule, cpu, hashes)
+                })
             }
-        });
+            StagesMut::Growing(..) => self.insert_batch(keys),
+        }
     }
 }

@@ -1,0 +1,70 @@
+//! Hashing a batch of keys a run at a time, on the stack.
+
+use crate::array::CHUNK;
+use crate::bitmap;
+
+/// Below this many keys, single calls beat setting up the batch loop.
+pub(crate) const MIN_BATCH: usize = 8;
+
+/// Scratch is zeroed before use, so a short batch gets a short one. So do wide hashes, which would
+/// overflow the cache.
+const SHORT_CHUNK: usize = 128;
+
+#[inline]
+pub(crate) fn with_scratch<H: Copy + Default, R>(
+    len: usize,
+    work: impl FnOnce(&mut [H]) -> R,
+) -> R {
+    let (mut short, mut long);
+    work(if len <= SHORT_CHUNK || size_of::<H>() > 16 {
+        short = [H::default(); SHORT_CHUNK];
+        &mut short
+    } else {
+        long = [H::default(); CHUNK];
+        &mut long
+    })
+}
+
+/// Calls `each` with the index of a run's first key, which is a multiple of 64, its keys, and room
+/// for their hashes.
+#[inline]
+pub(crate) fn for_each_run<K, H: Copy + Default>(
+    keys: &[K],
+    mut each: impl FnMut(usize, &[K], &mut [H]),
+) {
+    with_scratch(keys.len(), |scratch| {
+        let run = scratch.len();
+        for (index, keys) in keys.chunks(run).enumerate() {
+            each(index * run, keys, &mut scratch[..keys.len()]);
+        }
+    });
+}
+
+/// Probes as many keys as `scratch` holds, at most [`CHUNK`], and says how many there were. A key
+/// comes as its hash, or as its answer if it has no one hash.
+#[inline]
+pub(crate) fn probe_some<H>(
+    keys: &mut impl Iterator<Item = Result<H, bool>>,
+    scratch: &mut [H],
+    probe: impl Fn(&[H], &mut [u64]),
+    found: &mut [u64; CHUNK / 64],
+) -> usize {
+    let (mut count, mut answered) = (0, None);
+    for (slot, key) in scratch.iter_mut().zip(keys) {
+        match key {
+            Ok(hash) => *slot = hash,
+            Err(answer) => {
+                let answers = answered.get_or_insert([[0; CHUNK / 64]; 2]);
+                bitmap::set(&mut answers[usize::from(answer)], count);
+            }
+        }
+        count += 1;
+    }
+    probe(&scratch[..count], found);
+    if let Some([absent, present]) = answered {
+        for ((found, absent), present) in found.iter_mut().zip(absent).zip(present) {
+            *found = *found & !absent | present;
+        }
+    }
+    count
+}
