@@ -19,7 +19,7 @@ fn argument<T: FromStr>(name: &str) -> Option<T> {
     Some(value.parse().unwrap_or_else(|_| panic!("{name}={value} does not parse")))
 }
 
-/// A peer in a process of its own: scripts/boost_peer.cpp, which describes the requests, or a copy
+/// A peer in a process of its own: scripts/bench/boost_peer.cpp, which describes the requests, or a copy
 /// of this benchmark that was built for this CPU.
 struct Remote {
     process: Child,

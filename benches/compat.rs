@@ -1,5 +1,5 @@
 //! The outside formats against the programs that they come from. It prints CSV, and
-//! scripts/record-compat runs it.
+//! scripts/bench/record-compat runs it.
 //!
 //! Each peer is a child process that reads our filter and our keys. To the line `probe` or `insert`
 //! it answers with the nanoseconds and the hits of one pass. Inserts go into an empty filter.
@@ -147,7 +147,7 @@ where
     paths.iter().zip(files).for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
     let start = |(name, mut command): (String, Command)| {
         command.arg(K::NAME).args(&paths).stdin(Stdio::piped()).stdout(Stdio::piped());
-        Peer { name, process: command.spawn().expect("run this through scripts/record-compat") }
+        Peer { name, process: command.spawn().expect("run this through scripts/bench/record-compat") }
     };
     let mut peers: Vec<Peer> = peer_commands(format).into_iter().map(start).collect();
 

@@ -1,4 +1,4 @@
-//! Against the real programs: the fixtures that they made, and, from scripts/cross-test, the
+//! Against the real programs: the fixtures that they made, and, from scripts/compat/cross-test, the
 //! programs themselves.
 
 use crate::support::{FromLine, Known, Outcome, digits, lines, with_key_type};
@@ -129,7 +129,7 @@ fn parquet_file(
 }
 
 #[test]
-#[ignore = "scripts/cross-test sets up the real programs, and runs this"]
+#[ignore = "scripts/compat/cross-test sets up the real programs, and runs this"]
 fn real_programs_find_every_key_that_we_wrote() -> Outcome {
     const KEYS: usize = 1000;
     let (folder, mut random) = (tempfile::tempdir()?, SmallRng::seed_from_u64(37));

@@ -9,9 +9,9 @@ import pytest
 
 from bloomline import BloomFilter
 
-# scripts/test-python builds these.
+# scripts/check/python builds these.
 RUST, COMMAND = os.environ.get("BLOOMLINE_RUST_PEER"), os.environ.get("BLOOMLINE_COMMAND")
-pytestmark = pytest.mark.skipif(not (RUST and COMMAND), reason="run through scripts/test-python")
+pytestmark = pytest.mark.skipif(not (RUST and COMMAND), reason="run through scripts/check/python")
 
 PYTHON = """
 import sys

@@ -8,7 +8,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-RESULTS = Path(__file__).resolve().parent.parent / "results"
+RESULTS = Path(__file__).resolve().parents[2] / "results"
 LAYOUTS = {"blocked": "#d1495b", "compact": "#edae49", "classic": "#00798c"}
 RUST_PEERS = ("sbbf-rs", "fastbloom", "parquet")
 CASE = ("keys", "size", "rate", "hit_percent", "batch")
@@ -148,7 +148,7 @@ def write_ratios() -> None:
         "# Ratios to the peers",
         "",
         "The ratio is the peer's time over bloomline's, from one run. Losses are bold.",
-        "[The method](../docs/benchmarks.md). Written by `scripts/record report`.",
+        "[The method](../docs/benchmarks.md). Written by `scripts/bench/record report`.",
     ]
     tables = {
         "Main machine": cases("speed") + cases("speed-cases"),
