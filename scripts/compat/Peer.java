@@ -30,7 +30,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * <pre>
  * make  FORMAT TYPE CAPACITY RATE KEYS FILTER    builds a filter
  * probe FORMAT TYPE FILTER PROBES                prints 1 or 0 for each key
- * time  FORMAT TYPE EMPTY FULL KEYS PROBES       answers the requests of benches/compat.rs
+ * time  FORMAT TYPE EMPTY FULL KEYS PROBES       answers the requests of the compat benchmark
  * </pre>
  *
  * FORMAT is parquet, guava, guava-32, spark, spark-v1 or spark-join. TYPE is int, long, string or

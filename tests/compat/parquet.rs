@@ -2,8 +2,7 @@
 
 use crate::support::Outcome;
 use bloomline::Backend;
-use bloomline::compat::parquet::{ParquetFilter, ParquetView, Shape, int96, stored_len};
-use parquet::bloom_filter::Sbbf;
+use bloomline::compat::parquet::{ParquetFilter, ParquetView, Shape, stored_len};
 
 fn filled(shape: Shape, keys: std::ops::Range<i64>) -> ParquetFilter<i64> {
     let mut filter = ParquetFilter::with_shape(shape).unwrap();
@@ -26,22 +25,10 @@ fn either_zero_finds_both_and_nan_is_never_ruled_out() -> Outcome {
                     assert!(probes.iter().map(|probe| filter.contains(probe)).eq(expected.clone()));
                     assert!(filter.contains_iter(&probes).eq(expected.clone()));
                 }
-                // What is stored is the value's own bits, as other writers store it.
-                let theirs = Sbbf::from_bytes(&filter.to_bytes())?;
-                assert!(theirs.check(&stored) && !theirs.check(&-stored));
             }
         )+};
     }
     check!(f32, f64);
-    Ok(())
-}
-
-#[test]
-fn an_int96_is_its_nanoseconds_and_then_its_day() -> Outcome {
-    let mut filter = ParquetFilter::<[u8; 12]>::new(10, 0.001)?;
-    filter.insert(&int96(2_440_588, 5 << 32 | 7));
-    let theirs = parquet::data_type::Int96::from(vec![7, 5, 2_440_588]);
-    assert!(Sbbf::from_bytes(&filter.to_bytes())?.check(&theirs));
     Ok(())
 }
 

@@ -2,7 +2,8 @@
 //! prints CSV. An argument keeps only the cases whose `column,keys` contains it.
 
 mod common;
-#[path = "../../../benches/common/timing.rs"]
+#[allow(dead_code, reason = "each benchmark uses a part")]
+#[path = "../../bench/benches/common/timing.rs"]
 mod timing;
 
 use arrow_array::cast::AsArray;

@@ -1,4 +1,4 @@
-//! Times `Sbbf` for benches/compat.rs, which describes the requests.
+//! Times `Sbbf` for the compat benchmark, which describes the requests.
 //!
 //! usage: parquet-peer single|batch long|string EMPTY FULL KEYS PROBES
 

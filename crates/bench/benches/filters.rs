@@ -6,8 +6,10 @@
 
 mod common;
 
-use common::contenders::{BareRead, Call, entries};
-use common::workload::{self, BenchKey, SIZES, Text};
+use common::bare_read::BareRead;
+use common::contenders::{self, Call, calls_of};
+use common::keys::BenchKey;
+use common::workload::{Case, SIZES, Workload};
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use std::cell::LazyCell;
 use std::time::Duration;
@@ -20,42 +22,41 @@ fn bench_case<K: BenchKey>(
     hit_percents: &[u32],
     all_calls: bool,
 ) {
-    let (capacity, len) = (workload::capacity(bytes, rate), workload::pass_len(bytes).min(1 << 21));
+    let case = Case::new(bytes, rate);
     let mut group = criterion.benchmark_group(format!("{keys}/{size}/rate={rate}"));
-    group.throughput(Throughput::Elements(len as u64)).sampling_mode(SamplingMode::Flat);
+    group.throughput(Throughput::Elements(case.pass as u64)).sampling_mode(SamplingMode::Flat);
 
-    // Lazy, so that a run that selects a few benchmarks builds only their filters.
-    let sample = |hits| LazyCell::new(move || workload::sample::<K>(capacity, len, hits));
-    let (inserts, probes) =
-        (sample(100), Vec::from_iter(hit_percents.iter().map(|&hits| (hits, sample(hits)))));
-    for entry in entries::<K>() {
-        let suits_rate = entry.name != "compact" || rate < 0.001;
-        if !suits_rate || (entry.name.starts_with("blocked-") && !all_calls) {
+    // Lazy, so that a run that selects a few benchmarks builds only their keys and filters.
+    let lazy =
+        |hit_percent| LazyCell::new(move || Workload::<K>::new(Case { hit_percent, ..case }));
+    let workloads = Vec::from_iter(hit_percents.iter().map(|&hits| (hits, lazy(hits))));
+    for name in contenders::names() {
+        let suits_rate = name != "compact" || rate < 0.001;
+        if !suits_rate || (name.starts_with("blocked-") && !all_calls) {
             continue;
         }
-        let mut contender = None;
-        for &call in entry
-            .calls
-            .iter()
-            .filter(|&&call| all_calls || call == Call::Batch || entry.calls.len() == 1)
-        {
-            let name = format!("{}/{}", entry.name, call.name());
-            group.bench_function(format!("insert/{name}"), |bencher| {
-                let (contender, keys) =
-                    (contender.get_or_insert_with(|| entry.build(capacity, rate)), &inserts[..]);
-                bencher.iter(|| contender.insert(keys, len, call));
+        let calls = match name.as_str() {
+            _ if !all_calls => &[Call::Batch][..],
+            "blocked" | "classic" => &[Call::Single, Call::Batch, Call::Parallel],
+            _ => &[Call::Single, Call::Batch],
+        };
+        let first = &workloads[0].1;
+        let (mut contender, build) = (None, || contenders::build(&name, first));
+        for call in calls_of(&name, calls) {
+            group.bench_function(format!("insert/{name}/{call}"), |bencher| {
+                let contender = contender.get_or_insert_with(build);
+                bencher.iter(|| contender.insert(&first.inserts, call));
             });
-            for (hits, probes) in &probes {
-                group.bench_function(format!("probe-{hits}%/{name}"), |bencher| {
-                    let (contender, keys) =
-                        (contender.get_or_insert_with(|| entry.build(capacity, rate)), &probes[..]);
-                    bencher.iter(|| contender.probe(keys, len, call));
+            for (hits, workload) in &workloads {
+                group.bench_function(format!("probe-{hits}%/{name}/{call}"), |bencher| {
+                    let (contender, keys) = (contender.get_or_insert_with(build), &workload.probes);
+                    bencher.iter(|| contender.probe(keys, call));
                 });
             }
         }
     }
     if keys == "u64" && rate == 0.01 {
-        let bare = LazyCell::new(|| BareRead::new(bytes, len));
+        let bare = LazyCell::new(|| BareRead::new(bytes, case.pass));
         group.bench_function("bare-cache-line-read", |bencher| {
             let bare = &*bare;
             bencher.iter(|| bare.run());
@@ -75,7 +76,7 @@ fn filters(criterion: &mut Criterion) {
                 bench_case::<u64>(criterion, "u64", size, rate, hit_percents, full || usual_rate);
             }
             if full || (usual_rate && size.0 != "250MiB") {
-                bench_case::<Text>(
+                bench_case::<String>(
                     criterion,
                     "text",
                     size,
