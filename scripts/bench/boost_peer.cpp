@@ -1,4 +1,4 @@
-// Times Boost.Bloom for benches/compare, which starts this program and takes turns with it.
+// Times Boost.Bloom for crates/bench, which starts this program and takes turns with it.
 //
 // usage: boost_peer KEYS RATE PROBES HIT_PERCENT
 // It prints one line per layout: "name bytes measured_rate", then "ready". For each request
@@ -106,7 +106,7 @@ int main(int argc, char** argv) {
     auto start = Clock::now();
     std::chrono::duration<double, std::nano> elapsed;
     do run(), ++passes;
-    while ((elapsed = Clock::now() - start) < std::chrono::milliseconds(10));
+    while ((elapsed = Clock::now() - start) < std::chrono::milliseconds(4));
     std::cout << elapsed.count() / double(passes * probes.size()) << std::endl;
   }
 }
