@@ -58,7 +58,9 @@ mod file;
 mod filter;
 mod format;
 mod key;
+mod layout;
 mod memory;
+mod mixer;
 mod simd;
 mod sizing;
 

@@ -8,7 +8,7 @@ use alloc::sync::Arc;
 use core::ops::{Deref, DerefMut, Range};
 use core::panic::RefUnwindSafe;
 use core::ptr::NonNull;
-use core::sync::atomic::AtomicU32;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -87,11 +87,24 @@ impl Memory {
         }
     }
 
+    /// [`Clone::clone`] that does not abort when memory runs out.
+    pub(crate) fn try_clone(&self) -> Result<Self> {
+        self.slice(0..self.len)
+    }
+
+    /// Copies a shared buffer now, so that no later write has to.
+    pub(crate) fn unshare(&mut self) -> Result<()> {
+        if let Owner::Buffer(_) = self.owner {
+            *self = Self::copy_of(self)?;
+        }
+        Ok(())
+    }
+
     #[inline]
     fn make_writable(&mut self) {
         #[cold]
         fn copy(shared: &mut Memory) {
-            *shared = Memory::copy_of(shared).unwrap_or_else(|_| shared.abort());
+            shared.unshare().unwrap_or_else(|_| shared.abort());
         }
         if let Owner::Buffer(_) = self.owner {
             copy(self);
@@ -124,7 +137,7 @@ impl DerefMut for Memory {
 
 impl Clone for Memory {
     fn clone(&self) -> Self {
-        self.slice(0..self.len).unwrap_or_else(|_| self.abort())
+        self.try_clone().unwrap_or_else(|_| self.abort())
     }
 }
 
@@ -148,6 +161,19 @@ impl AtomicMemory {
 
     pub fn into_inner(self) -> Memory {
         self.0
+    }
+
+    #[allow(dead_code)]
+    pub fn clear(&self) {
+        self.words().iter().for_each(|word| word.store(0, Relaxed));
+    }
+
+    /// Fills `into` from byte `offset` on. Both are multiples of four bytes.
+    pub fn read(&self, offset: usize, into: &mut [u8]) {
+        let words = &self.words()[offset / 4..][..into.len() / 4];
+        for (bytes, word) in into.as_chunks_mut().0.iter_mut().zip(words) {
+            *bytes = word.load(Relaxed).to_ne_bytes();
+        }
     }
 
     #[inline]

@@ -1,70 +1,18 @@
 //! Whole-array operations: combining, folding, and reading the fill.
 
-use super::{Array, Blocks};
+use super::blocks::{Array, Blocks};
+use super::bytes;
 use crate::error::{Error, Result};
+use crate::layout::blocked::measured_rate;
 use crate::memory::Memory;
-use crate::simd::blocked::{pattern_count, span_bytes};
-use crate::simd::{BLOCK_BYTES, Cpu};
+use crate::simd::BLOCK_BYTES;
 use crate::sizing::{Layout, Plan, model};
 use alloc::vec::Vec;
 use core::ops::DerefMut;
 
-/// ORs each run of adjacent blocks in `source` into one block of `target`. Multiply-shift keeps
-/// blocks in order, so that is where the run's keys go in the smaller filter.
-pub(crate) fn fold_into(cpu: Cpu, target: &mut [u8], source: &[u8]) {
-    fold_blocks_into::<BLOCK_BYTES>(cpu, target, source);
-}
-
-/// [`fold_into`] for blocks of any size.
-pub(crate) fn fold_blocks_into<const BYTES: usize>(cpu: Cpu, target: &mut [u8], source: &[u8]) {
-    let (target, source) = (target.as_chunks_mut::<BYTES>().0, source.as_chunks::<BYTES>().0);
-    cpu.vectorize(
-        #[inline(always)]
-        || match source.len() / target.len() {
-            1 => target
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(source.as_flattened())
-                .for_each(|(ours, theirs)| *ours |= theirs),
-            run => {
-                for (target, run) in target.iter_mut().zip(source.chunks(run)) {
-                    *target = run
-                        .iter()
-                        .fold(*target, |sum, block| core::array::from_fn(|at| sum[at] | block[at]));
-                }
-            }
-        },
-    );
-}
-
-/// The mean, over spans, of the chance that a random pattern finds all its bits set.
-#[inline(always)]
-fn mean_span_rate<const K: usize>(segment: &[u8]) -> f64 {
-    let lanes = span_bytes(K) / 8;
-    let mut sum = 0.0;
-    for span in segment.chunks_exact(span_bytes(K)) {
-        let words = span.as_chunks::<4>().0;
-        let ones = |word: usize| u64::from(u32::from_ne_bytes(words[word]).count_ones());
-        let ways =
-            (0..lanes).map(|lane| ones(lane) + ones(lane + lanes)).product::<u64>() as i64 as f64;
-        sum += if pattern_count(K) == 2 { ways * ways } else { ways };
-    }
-    sum / libm::pow(64.0, K as f64) / (segment.len() / span_bytes(K)) as f64
-}
-
 impl<M: Blocks> Array<M> {
     pub(crate) fn ones(&self) -> u64 {
-        self.cpu.vectorize(
-            #[inline(always)]
-            || {
-                self.memory
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&word| u64::from(u64::from_ne_bytes(word).count_ones()))
-                    .sum()
-            },
-        )
+        bytes::count_ones(self.cpu, &self.memory)
     }
 
     fn fill(&self) -> f64 {
@@ -79,23 +27,15 @@ impl<M: Blocks> Array<M> {
         if self.plan.layout == Layout::Classic {
             return libm::pow(self.fill(), self.plan.segment_k.into());
         }
-        let segment_rate = |segment| {
-            self.cpu.vectorize(
-                #[inline(always)]
-                || match self.plan.segment_k {
-                    4 => mean_span_rate::<4>(segment),
-                    8 => mean_span_rate::<8>(segment),
-                    _ => mean_span_rate::<16>(segment),
-                },
-            )
-        };
+        let segment_rate = |blocks| measured_rate(self.cpu, self.plan.segment_k.into(), blocks);
         self.memory.chunks(self.segment_bytes()).map(segment_rate).product()
     }
 
     /// A copy with a plan whose block count divides ours.
     pub(crate) fn folded(&self, plan: Plan) -> Result<Array<Memory>> {
-        let mut folded = Array { cpu: self.cpu, ..Array::empty(plan)? };
-        fold_into(self.cpu, &mut folded.memory, &self.memory);
+        let mut folded = Array::empty(plan)?;
+        folded.set_cpu(self.cpu);
+        bytes::fold_into::<BLOCK_BYTES>(self.cpu, &mut folded.memory, &self.memory);
         Ok(folded)
     }
 
@@ -136,7 +76,7 @@ impl<M: Blocks + DerefMut> Array<M> {
         if !other.plan.blocks.is_multiple_of(self.plan.blocks) {
             return Err(self.unfoldable(other, "the second does not fold into the first"));
         }
-        fold_into(self.cpu, &mut self.memory, &other.memory);
+        bytes::fold_into::<BLOCK_BYTES>(self.cpu, &mut self.memory, &other.memory);
         Ok(())
     }
 
@@ -145,11 +85,7 @@ impl<M: Blocks + DerefMut> Array<M> {
         if self.plan.blocks != other.plan.blocks {
             return Err(self.unfoldable(other, "an intersection needs equal sizes"));
         }
-        let (ours, theirs) = (&mut self.memory[..], &other.memory[..]);
-        self.cpu.vectorize(
-            #[inline(always)]
-            || ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours &= theirs),
-        );
+        bytes::intersect(self.cpu, &mut self.memory, &other.memory);
         Ok(())
     }
 }

@@ -1,13 +1,15 @@
 //! Bulk insert on rayon. Each worker owns a range of blocks, so no write is atomic, and OR gives
 //! the same bits in any order.
 
-use super::algebra::fold_into;
-use super::{Array, CHUNK};
+use super::blocks::Array;
+use super::bytes::union;
+use super::subset::CHUNK;
+use crate::layout::blocked::Segment;
+use crate::layout::classic::Classic;
 use crate::memory::Memory;
-use crate::simd::blocked::{Blocked, with_scheme};
-use crate::simd::routing::{self, AsIs};
-use crate::simd::scattered::{self, Classic, Scatter};
-use crate::simd::{BLOCK_BYTES, Cpu, pipeline};
+use crate::simd::scattered::{self, Scatter};
+use crate::simd::sift::KeepWithin;
+use crate::simd::{BLOCK_BYTES, Cpu};
 use alloc::{vec, vec::Vec};
 use rayon::prelude::*;
 
@@ -100,19 +102,21 @@ impl Array<&mut [u8]> {
         let Ok(mut copies) = Memory::zeroed((bytes * (workers - 1)) as u64) else { return false };
         let targets = rayon::iter::once(&mut self.memory[..]).chain(copies.par_chunks_mut(bytes));
         targets.zip(keys.par_chunks(keys.len().div_ceil(workers))).for_each(|(memory, keys)| {
-            insert(&mut Array { cpu, ..Array::new(plan, memory) }, keys);
+            let mut copy = Array::new(plan, memory);
+            copy.set_cpu(cpu);
+            insert(&mut copy, keys);
         });
         const SHARE: usize = 256 * BLOCK_BYTES;
         self.memory.par_chunks_mut(SHARE).enumerate().for_each(|(index, ours)| {
             for copy in copies.chunks(bytes) {
-                fold_into(cpu, ours, &copy[index * SHARE..][..ours.len()]);
+                union(cpu, ours, &copy[index * SHARE..][..ours.len()]);
             }
         });
         true
     }
 
     pub(crate) fn par_insert(&mut self, workers: usize, hashes: &[u64], buckets: &mut Buckets) {
-        let (plan, cpu, bytes) = (self.plan, self.cpu, self.segment_bytes());
+        let cpu = self.cpu;
         buckets.resize(workers, Vec::new());
         if let Some(classic) = self.classic() {
             if workers <= MAX_SIFTING_WORKERS {
@@ -128,14 +132,13 @@ impl Array<&mut [u8]> {
             }
             return;
         }
-        for (segment, salt) in self.memory.chunks_mut(bytes).zip(self.salts) {
-            with_scheme!(plan.segment_k, salt, plan.blocks, |scheme| {
-                if workers <= MAX_SIFTING_WORKERS {
-                    insert_by_sifting(cpu, scheme, segment, hashes, workers);
-                } else {
-                    insert_by_sorting(cpu, scheme, segment, hashes, buckets);
-                }
-            });
+        for (scheme, bytes) in self.segments() {
+            let segment = &mut self.memory[bytes];
+            if workers <= MAX_SIFTING_WORKERS {
+                insert_by_sifting(cpu, scheme, segment, hashes, workers);
+            } else {
+                insert_by_sorting(cpu, scheme, segment, hashes, buckets);
+            }
         }
     }
 }
@@ -171,32 +174,26 @@ fn insert_classic_by_sifting(
         let bits = start as u64 * 8..(start + range.len()) as u64 * 8;
         let mut kept = vec![0; RUN];
         for_each_run_of_positions(cpu, classic, hashes, |positions| {
-            let count = routing::keep_within(cpu, AsIs, bits.clone(), positions, &mut kept);
+            let count = cpu.run(KeepWithin(bits.clone(), positions, &mut kept));
             scattered::set_within(range, start as u64, &kept[..count]);
         });
     });
 }
 
-fn insert_by_sifting<const K: usize>(
-    cpu: Cpu,
-    scheme: Blocked<K>,
-    filter: &mut [u8],
-    hashes: &[u64],
-    workers: usize,
-) {
+fn insert_by_sifting(cpu: Cpu, scheme: Segment, filter: &mut [u8], hashes: &[u64], workers: usize) {
     for_each_range(filter, workers, |range, start| {
         let blocks = (start / BLOCK_BYTES) as u64..((start + range.len()) / BLOCK_BYTES) as u64;
         let mut kept = vec![0; RUN];
         for hashes in hashes.chunks(kept.len()) {
-            let count = routing::keep_within(cpu, scheme, blocks.clone(), hashes, &mut kept);
-            pipeline::insert_within(cpu, scheme, range, start as u64, &kept[..count]);
+            let count = scheme.keep_within(cpu, blocks.clone(), hashes, &mut kept);
+            scheme.insert_within(cpu, range, start as u64, &kept[..count]);
         }
     });
 }
 
-fn insert_by_sorting<const K: usize>(
+fn insert_by_sorting(
     cpu: Cpu,
-    scheme: Blocked<K>,
+    scheme: Segment,
     filter: &mut [u8],
     hashes: &[u64],
     buckets: &mut Buckets,
@@ -213,7 +210,7 @@ fn insert_by_sorting<const K: usize>(
     };
     for hashes in hashes.chunks(buckets.len() * ROUND_PER_WORKER) {
         share_out(filter, hashes, buckets, sort, |range, start, hashes| {
-            pipeline::insert_within(cpu, scheme, range, start, hashes);
+            scheme.insert_within(cpu, range, start, hashes);
         });
     }
 }

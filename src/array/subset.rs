@@ -1,7 +1,9 @@
 //! Working on only those hashes of a batch that a bitmap selects.
 
-use super::CHUNK;
 use crate::bitmap;
+
+/// Hashes that are worked on together, on the stack.
+pub(crate) const CHUNK: usize = 1024;
 
 /// Clears the bit in `standing` of each hash that fails `test`, which reads `bytes` of memory.
 pub(crate) fn narrow(

@@ -2,7 +2,7 @@
 
 use super::foreign::{Foreign, Format, KeyType};
 use crate::array::Blocks;
-use crate::array::algebra::fold_blocks_into;
+use crate::array::bytes::fold_into;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::memory::Memory;
@@ -56,7 +56,7 @@ impl<F: Format, M: Blocks, T: KeyType<F> + ?Sized> Filter<Foreign<F, M, T>> {
     /// A copy with a shape whose size divides ours.
     pub(super) fn folded(&self, shape: F) -> Result<Filter<Foreign<F, Memory, T>>> {
         let mut bits = Memory::zeroed(shape.size_in_bytes())?;
-        fold_blocks_into::<BLOCK_BYTES>(self.core.cpu, &mut bits, self.bitset());
+        fold_into::<BLOCK_BYTES>(self.core.cpu, &mut bits, self.bitset());
         Ok(Foreign::filter(shape, bits, self.core.cpu))
     }
 }
@@ -81,7 +81,7 @@ impl<F: Format, T: KeyType<F> + ?Sized> Filter<Foreign<F, Memory, T>> {
         if theirs < ours {
             *self = self.folded(other.shape())?;
         }
-        fold_blocks_into::<BLOCK_BYTES>(self.core.cpu, &mut self.core.bits, other.bitset());
+        fold_into::<BLOCK_BYTES>(self.core.cpu, &mut self.core.bits, other.bitset());
         Ok(())
     }
 

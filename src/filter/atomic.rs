@@ -9,54 +9,14 @@ use crate::bitmap;
 use crate::error::Result;
 use crate::key::{Key, KeyHash, TextRule};
 use crate::memory::AtomicMemory;
-use crate::simd::blocked::with_scheme;
-use crate::simd::{Cpu, atomic};
+use crate::simd::Cpu;
 use crate::sizing::Plan;
 use alloc::vec::Vec;
 use core::fmt;
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub struct Atomic {
     stage: Array<AtomicMemory>,
     metadata: Vec<u8>,
-}
-
-impl Atomic {
-    #[inline]
-    fn segments(&self) -> impl Iterator<Item = (&[AtomicU32], u64)> {
-        self.stage.memory.words().chunks(self.stage.segment_bytes() / 4).zip(self.stage.salts)
-    }
-
-    /// Says whether the key was found, and inserts it if `set`.
-    fn visit_one(&self, set: bool, hash: u64) -> bool {
-        let Plan { segment_k, blocks, .. } = self.stage.plan;
-        let mut found = true;
-        for (words, salt) in self.segments() {
-            with_scheme!(segment_k, salt, blocks, |scheme| {
-                found &= atomic::visit_one(scheme, words, set, hash);
-            });
-        }
-        found
-    }
-
-    /// [`visit_one`](Self::visit_one) for up to a chunk of hashes.
-    fn visit_chunk(&self, set: bool, hashes: &[u64]) -> [u64; CHUNK / 64] {
-        let (Plan { segment_k, blocks, .. }, cpu) = (self.stage.plan, self.stage.cpu);
-        self.segments().fold([u64::MAX; _], |found, (words, salt)| {
-            let mut here = [0; CHUNK / 64];
-            with_scheme!(segment_k, salt, blocks, |scheme| {
-                atomic::visit_all(cpu, scheme, words, set, hashes, &mut here);
-            });
-            core::array::from_fn(|word| found[word] & here[word])
-        })
-    }
-
-    fn visit(&self, set: bool, hashes: &[u64], found: &mut [u64]) {
-        for (hashes, found) in hashes.chunks(CHUNK).zip(found.chunks_mut(CHUNK / 64)) {
-            let words = bitmap::words(hashes.len());
-            found[..words].copy_from_slice(&self.visit_chunk(set, hashes)[..words]);
-        }
-    }
 }
 
 impl Probe for Atomic {
@@ -81,11 +41,11 @@ impl Probe for Atomic {
 
     #[inline]
     fn probe_one(&self, hash: u64) -> bool {
-        self.visit_one(false, hash)
+        self.stage.visit_one(false, hash)
     }
 
     fn probe(&self, hashes: &[u64], found: &mut [u64]) {
-        self.visit(false, hashes, found);
+        self.stage.visit(false, hashes, found);
     }
 }
 
@@ -98,13 +58,15 @@ impl AtomicBloomFilter {
     /// Adds a key, and says whether this call found any of its bits clear. It writes only those.
     #[inline]
     pub fn insert<K: Key + ?Sized>(&self, key: &K) -> bool {
-        !self.core.visit_one(true, KeyHash::of(key).to_raw())
+        !self.core.stage.visit_one(true, KeyHash::of(key).to_raw())
     }
 
     /// Adds every key.
     pub fn insert_batch<K: Key>(&self, keys: &[K]) {
         for_each_run(keys, TextRule::NONE, self.core.cpu(), |_, hashes| {
-            hashes.chunks(CHUNK).for_each(|hashes| _ = self.core.visit_chunk(true, hashes));
+            hashes
+                .chunks(CHUNK)
+                .for_each(|hashes| self.core.stage.visit(true, hashes, &mut [0; CHUNK / 64]));
         });
     }
 
@@ -116,7 +78,7 @@ impl AtomicBloomFilter {
     pub fn insert_batch_into<K: Key>(&self, keys: &[K], new: &mut [u64]) -> usize {
         let new = bitmap::checked(new, keys.len());
         for_each_run(keys, TextRule::NONE, self.core.cpu(), |start, hashes| {
-            self.core.visit(true, hashes, &mut new[start / 64..]);
+            self.core.stage.visit(true, hashes, &mut new[start / 64..]);
         });
         bitmap::invert(new, keys.len());
         bitmap::count(new)
@@ -134,11 +96,7 @@ impl AtomicBloomFilter {
     /// If memory runs out.
     pub fn snapshot(&self) -> Result<BloomFilter> {
         let mut stage = Array::empty(self.plan())?;
-        for (bytes, word) in
-            stage.memory.as_chunks_mut().0.iter_mut().zip(self.core.stage.memory.words())
-        {
-            *bytes = word.load(Relaxed).to_ne_bytes();
-        }
+        self.core.stage.memory.read(0, &mut stage.memory);
         Ok(Filter { core: Fixed::new(stage, self.core.metadata.clone()) })
     }
 }

@@ -11,7 +11,7 @@ pub use text::TextRule;
 pub use time::{TimeSpan, Timestamp};
 pub(crate) use wyhash::{HASH_CHECK, check_hash_function, hash_by_length};
 
-use crate::simd::mixer;
+use crate::mixer;
 use alloc::{borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, sync::Arc};
 use core::hash::{Hash, Hasher};
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -145,7 +145,7 @@ impl KeyHash {
     #[inline]
     #[must_use]
     pub fn then(self, part: Self) -> Self {
-        let scrambled = mixer::fold(mixer::next(mixer::mix(self.0, Domain::Tuple.tag())));
+        let scrambled = mixer::xorshift(mixer::next(mixer::mix(self.0, Domain::Tuple.tag())));
         Self(scrambled.wrapping_add(part.0))
     }
 }

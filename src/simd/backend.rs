@@ -1,8 +1,7 @@
 //! Choosing an instruction set at run time.
 
-use super::{Isa, portable::Portable};
-use crate::error::{Error, Result};
 use core::fmt;
+use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// The instruction set that a filter's calls run on. Every back end sets the same bits.
 ///
@@ -30,18 +29,27 @@ pub enum Backend {
 }
 
 impl Backend {
+    const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
+
     /// The back ends that this CPU can run, slowest first.
     pub fn supported() -> impl DoubleEndedIterator<Item = Self> {
-        let all = [Self::Portable, Self::Avx2, Self::Avx512];
-        all.into_iter().filter(|backend| backend.is_supported())
+        Self::ALL.into_iter().filter(|backend| backend.is_supported())
     }
 
     /// The fastest back end that this CPU can run.
+    #[inline]
     pub fn best() -> Self {
-        Self::supported().next_back().unwrap_or(Self::Portable)
+        static BEST: AtomicU8 = AtomicU8::new(u8::MAX);
+        #[cold]
+        fn detect() -> Backend {
+            let best = Backend::supported().next_back().unwrap_or(Backend::Portable);
+            BEST.store(best as u8, Relaxed);
+            best
+        }
+        Self::ALL.get(usize::from(BEST.load(Relaxed))).copied().unwrap_or_else(detect)
     }
 
-    fn is_supported(self) -> bool {
+    pub(super) fn is_supported(self) -> bool {
         macro_rules! has {
             ($($feature:tt),+) => {{
                 #[cfg(all(feature = "std", target_arch = "x86_64"))]
@@ -69,63 +77,5 @@ impl fmt::Display for Backend {
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
         })
-    }
-}
-
-/// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
-pub(crate) trait Task {
-    type Output;
-    fn run<I: Isa>(self, isa: I) -> Self::Output;
-}
-
-/// A back end that this CPU is known to support.
-#[derive(Clone, Copy, Debug)]
-pub struct Cpu(Backend);
-
-impl Cpu {
-    pub(crate) fn best() -> Self {
-        Self(Backend::best())
-    }
-
-    pub(crate) fn new(backend: Backend) -> Result<Self> {
-        if backend.is_supported() {
-            return Ok(Self(backend));
-        }
-        Err(Error::parameter(format_args!(
-            "this CPU cannot run the {backend} back end; its best is {}",
-            Backend::best()
-        )))
-    }
-
-    #[inline]
-    pub(crate) fn backend(self) -> Backend {
-        self.0
-    }
-
-    #[inline]
-    pub(crate) fn run<T: Task>(self, task: T) -> T::Output {
-        match self.0 {
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            // SAFETY: both constructors checked that the CPU supports `self.0`.
-            Backend::Avx512 => unsafe { super::avx512::run(task) },
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            // SAFETY: as above.
-            Backend::Avx2 => unsafe { super::avx2::run(task) },
-            _ => task.run(Portable),
-        }
-    }
-
-    /// Lets the compiler use this back end's instructions in an `#[inline(always)]` closure.
-    #[inline]
-    pub(crate) fn vectorize<R>(self, work: impl FnOnce() -> R) -> R {
-        struct Plain<F>(F);
-        impl<R, F: FnOnce() -> R> Task for Plain<F> {
-            type Output = R;
-            #[inline(always)]
-            fn run<I: Isa>(self, _: I) -> R {
-                (self.0)()
-            }
-        }
-        self.run(Plain(work))
     }
 }

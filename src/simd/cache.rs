@@ -1,5 +1,8 @@
 //! Prefetching, and the size of filter from which it pays.
 
+/// Bytes in a block, which is one cache line.
+pub(crate) const BLOCK_BYTES: usize = 64;
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8) {
@@ -19,7 +22,7 @@ pub(crate) fn prefetch(address: *const u8) {
 
 /// Whether a filter is too large to stay in L2 beside the keys. In a smaller one, prefetching only costs.
 #[inline]
-pub(super) fn outgrows_cache(bytes: usize) -> bool {
+pub(crate) fn outgrows_cache(bytes: usize) -> bool {
     bytes >= l2_bytes() / 4 * 3
 }
 

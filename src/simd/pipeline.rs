@@ -1,6 +1,8 @@
 //! The batch loop: work out where keys' bits lie, prefetch them, and visit them a little later.
 
-use super::{BLOCK_BYTES, Cpu, GROUP, Isa, Task, outgrows_cache, prefetch};
+use super::cache::{BLOCK_BYTES, outgrows_cache, prefetch};
+use super::cpu::Cpu;
+use super::isa::{GROUP, Isa, Task};
 use crate::bitmap;
 use core::mem::MaybeUninit;
 

@@ -1,7 +1,7 @@
 //! The batch loop for layouts that scatter a key's bits over the whole filter.
 
-use super::mixer::{self, Lanes};
-use super::{Cpu, outgrows_cache, prefetch};
+use super::cache::{outgrows_cache, prefetch};
+use super::cpu::Cpu;
 use crate::bitmap;
 
 /// Keys in flight. Their positions are all prefetched before the first is used.
@@ -176,50 +176,4 @@ pub(crate) fn insert<S: Scatter>(
             }
         },
     );
-}
-
-/// The textbook layout. Each position is drawn afresh: double hashing has a floor on its rate.
-#[derive(Clone, Copy)]
-pub(crate) struct Classic {
-    pub salt: u64,
-    pub blocks: u32,
-    pub k: u8,
-}
-
-impl Scatter for Classic {
-    type Hash = u64;
-    type State = u64;
-
-    #[inline(always)]
-    fn k(self) -> usize {
-        self.k.into()
-    }
-
-    #[inline(always)]
-    fn start(self, hash: u64) -> u64 {
-        mixer::mix(hash, self.salt)
-    }
-
-    #[inline(always)]
-    fn advance(self, state: &mut u64) -> u64 {
-        let word = core::mem::replace(state, mixer::next(*state));
-        position(mixer::scale_by_halves(word, self.blocks), word)
-    }
-
-    /// For one key, a 128-bit product is the quicker.
-    #[inline(always)]
-    fn positions(self, hash: u64) -> impl Iterator<Item = u64> {
-        let mut state = self.start(hash);
-        (0..self.k).map(move |_| {
-            let word = state;
-            state = mixer::next(word);
-            position(word.scale(self.blocks), word)
-        })
-    }
-}
-
-/// A block, then a bit in it: as even as one draw from all bits, and it lets the filter fold.
-#[inline(always)]
-fn position(block: u64, word: u64) -> u64 {
-    (block << 9) | (mixer::fold(word) & 511)
 }

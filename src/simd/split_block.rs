@@ -1,8 +1,7 @@
 //! Parquet's layout: one bit in each of the eight little-endian 32-bit words of a 256-bit block.
 
-use super::mixer::Lanes;
 use super::pipeline::{self, Scheme};
-use super::{Cpu, GROUP, Isa};
+use super::{Cpu, GROUP, Isa, Lanes};
 use core::marker::PhantomData;
 
 const BLOCK_BYTES: usize = 32;

@@ -58,7 +58,7 @@ impl Plan {
     pub const BYTES: usize = 32;
     pub(crate) const MAX_SEGMENTS: usize = 3;
     pub(crate) const BLOCKED_KS: [u8; 3] = [4, 8, 16];
-    pub(crate) const MAX_CLASSIC_K: u8 = 64;
+    pub(crate) const MAX_CLASSIC_K: u8 = crate::layout::classic::MAX_K;
 
     /// Where a key's bits lie.
     pub fn layout(&self) -> Layout {

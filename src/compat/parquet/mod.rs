@@ -8,9 +8,10 @@ use super::foreign::{Foreign, Format, KeyType, Unreadable};
 use super::stored::{Header, malformed};
 use crate::error::{Error, Result};
 use crate::filter::Filter;
+use crate::layout::mean_over_loads;
 use crate::memory::Memory;
 use crate::simd::Cpu;
-use crate::sizing::{check_rate, model};
+use crate::sizing::check_rate;
 use alloc::{format, string::String, vec::Vec};
 
 /// The Bloom filter of a Parquet column chunk. `T` is the column's *physical* type:
@@ -169,7 +170,7 @@ impl Shape {
     /// The false-positive rate to expect with this many distinct keys.
     pub fn rate_at(self, keys: u64) -> f64 {
         let blocks = (self.bytes / BLOCK_BYTES as u64).max(1);
-        model::blocked_with(blocks as f64, keys as f64, |load| {
+        mean_over_loads(blocks as f64, keys as f64, |load| {
             let word = 1.0 - libm::pow(31.0 / 32.0, load);
             // Only 32 bits of the hash choose a key's bits in its block.
             (libm::pow(word, 8.0) + load / f64::from(u32::MAX)).min(1.0)

@@ -3,7 +3,7 @@
 //! A default build cannot inline a `#[target_feature]` function into its caller, and the call
 //! costs as much as the work. Assembly is inlined anywhere.
 
-use super::blocked::pattern_count;
+use super::pattern::pattern_count;
 use core::arch::asm;
 
 #[repr(C, align(32))]

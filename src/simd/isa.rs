@@ -1,7 +1,36 @@
-//! The arithmetic from a hash to a block and a bit pattern. It is part of the stored format.
-//!
-//! It is written once, over [`Lanes`], for one key and for a vector of keys. It uses only the low
-//! half of 64-bit products, since no vector unit has the high half.
+//! What each instruction set provides.
+
+/// Keys that go through each step together.
+pub(crate) const GROUP: usize = 8;
+
+/// An instruction set. Holding a value proves that the CPU has it, so a layout that is handed one
+/// picks its own code by the constants.
+pub(crate) trait Isa: Copy {
+    type Lanes: Lanes + Into<[u64; GROUP]>;
+
+    /// AVX2, BMI2 and POPCNT.
+    const HAS_AVX2: bool = false;
+    /// AVX-512 F, BW, DQ, VL and VBMI.
+    const HAS_AVX512: bool = false;
+
+    fn lanes(self, values: [u64; GROUP]) -> Self::Lanes;
+
+    /// Moves the values whose lane in `keep` has its top bit set to the front, and counts them.
+    #[cfg(feature = "rayon")]
+    #[inline(always)]
+    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
+        values.into_iter().zip(keep).fold(0, |count, (value, keep)| {
+            kept[count % GROUP] = value;
+            count + (keep >> 63) as usize
+        })
+    }
+}
+
+/// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
+pub(crate) trait Task {
+    type Output;
+    fn run<I: Isa>(self, isa: I) -> Self::Output;
+}
 
 /// One `u64`, or several side by side. All arithmetic wraps.
 pub(crate) trait Lanes: Copy {
@@ -64,36 +93,18 @@ impl Lanes for u64 {
     }
     #[inline(always)]
     fn scale(self, count: u32) -> Self {
-        super::opaque(((u128::from(self) * u128::from(count)) >> 64) as u64)
+        opaque(((u128::from(self) * u128::from(count)) >> 64) as u64)
     }
 }
 
-/// Odd, and 32 bits wide, so that AVX2 multiplies by it in three instructions instead of six. Near
-/// 2^32, so that the carry out of a word's low half spans the whole of its high half.
-const FACTOR: u64 = 0xf135_7aeb;
-
+/// Hides a value's origin, at no cost. LLVM would merge the shift that follows a 128-bit product
+/// into `shld`, which is slow on AMD.
 #[inline(always)]
-pub(crate) fn fold<V: Lanes>(value: V) -> V {
-    value.xor(value.shr(32))
-}
-
-/// The word drawn after `word`. Each step is a bijection, so distinct hashes stay distinct.
-#[inline(always)]
-pub(crate) fn next<V: Lanes>(word: V) -> V {
-    fold(word).mul(FACTOR)
-}
-
-/// The first word drawn from a hash. Its top bits choose the block.
-///
-/// With a multiply fewer, even of full width, the block is a linear function of keys that differ
-/// only in their high half, and their rate is up to 1.5 times the target.
-#[inline(always)]
-pub(crate) fn mix<V: Lanes>(hash: V, salt: u64) -> V {
-    next(next(hash.xor(hash.splat(salt)).mul(FACTOR)))
-}
-
-/// Spreads a seed over 64 bits, so that near seeds, and a filter's segments, are unrelated.
-pub(crate) fn salt(seed: u64, segment: usize) -> u64 {
-    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-    fold(next(mix(seed, GOLDEN_RATIO.wrapping_mul(segment as u64 + 1))))
+fn opaque(#[allow(unused_mut)] mut value: u64) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
 }

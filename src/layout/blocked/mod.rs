@@ -1,0 +1,19 @@
+//! The blocked layout: all of a key's bits in one 512-bit block. A compact filter is two or three
+//! such segments.
+#![allow(unsafe_code)]
+
+mod atomic;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx2;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod avx512;
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod inline;
+mod kernel;
+mod pattern;
+mod portable;
+mod rate;
+mod segment;
+
+pub(crate) use rate::{log_clear_per_key, measured_rate, rate};
+pub(crate) use segment::Segment;

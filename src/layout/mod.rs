@@ -1,0 +1,8 @@
+//! Where each layout puts a hash's bits, the kernels that reach them, and the rate that results.
+
+pub(crate) mod blocked;
+mod chance;
+pub(crate) mod classic;
+
+#[cfg(feature = "parquet")]
+pub(crate) use chance::mean_over_loads;

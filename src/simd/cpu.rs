@@ -1,0 +1,64 @@
+//! Running code on the instruction set that was chosen.
+
+use super::backend::Backend;
+use super::isa::{Isa, Task};
+use super::portable::Portable;
+use crate::error::{Error, Result};
+
+/// A back end that this CPU is known to support.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu(Backend);
+
+impl Cpu {
+    #[inline]
+    pub(crate) fn best() -> Self {
+        Self(Backend::best())
+    }
+
+    pub(crate) fn new(backend: Backend) -> Result<Self> {
+        if backend.is_supported() {
+            return Ok(Self(backend));
+        }
+        Err(Error::parameter(format_args!(
+            "this CPU cannot run the {backend} back end; its best is {}",
+            Backend::best()
+        )))
+    }
+
+    #[inline]
+    pub(crate) fn backend(self) -> Backend {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn has_avx2(self) -> bool {
+        self.0 != Backend::Portable
+    }
+
+    #[inline]
+    pub(crate) fn run<T: Task>(self, task: T) -> T::Output {
+        match self.0 {
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            // SAFETY: both constructors checked that the CPU supports `self.0`.
+            Backend::Avx512 => unsafe { super::avx512::run(task) },
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            // SAFETY: as above.
+            Backend::Avx2 => unsafe { super::avx2::run(task) },
+            _ => task.run(Portable),
+        }
+    }
+
+    /// Lets the compiler use this back end's instructions in an `#[inline(always)]` closure.
+    #[inline]
+    pub(crate) fn vectorize<R>(self, work: impl FnOnce() -> R) -> R {
+        struct Plain<F>(F);
+        impl<R, F: FnOnce() -> R> Task for Plain<F> {
+            type Output = R;
+            #[inline(always)]
+            fn run<I: Isa>(self, _: I) -> R {
+                (self.0)()
+            }
+        }
+        self.run(Plain(work))
+    }
+}
