@@ -43,6 +43,8 @@ mod parallel;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod probe;
+#[cfg(feature = "parquet")]
+mod zone;
 
 pub use insert::{collect, insert, insert_new};
 pub use join::{JoinFilter, JoinFilterBuilder, JoinFilterStats};

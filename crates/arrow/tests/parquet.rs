@@ -7,9 +7,13 @@ use arrow_schema::DataType;
 use bloomline_arrow::parquet::{Pruner, row_groups};
 use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
+use parquet::data_type as stored;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use std::fs::{File, read_to_string};
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -61,7 +65,7 @@ fn pruning_agrees_with_the_golden_files() {
     let Ok(entries) = golden.read_dir() else {
         let notice = format!("skipped the golden files: {} is absent\n", golden.display());
         // Unlike `eprintln`, this shows in a passing test.
-        return std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
     };
     let mut checked = [0; 3];
     for path in entries.map(|entry| entry.unwrap().path()) {
@@ -109,14 +113,31 @@ fn pruning_agrees_with_the_golden_files() {
 /// A file whose column `c` has a row group, with a filter, for each row.
 fn write(column: impl Array + 'static) -> Bytes {
     let batch = RecordBatch::try_from_iter([("c", Arc::new(column) as ArrayRef)]).unwrap();
-    let properties = WriterProperties::builder()
-        .set_bloom_filter_enabled(true)
-        .set_bloom_filter_max_ndv(100)
-        .set_max_row_group_row_count(Some(1));
-    let mut writer =
-        ArrowWriter::try_new(vec![], batch.schema(), Some(properties.build())).unwrap();
+    let mut writer = ArrowWriter::try_new(vec![], batch.schema(), Some(properties())).unwrap();
     writer.write(&batch).unwrap();
     writer.into_inner().unwrap().into()
+}
+
+/// The same, for a column that Arrow's writer does not make.
+fn write_stored<T: stored::DataType>(column: &str, values: &[T::T]) -> Bytes {
+    let schema = parse_message_type(&format!("message m {{ required {column}; }}")).unwrap();
+    let mut writer = SerializedFileWriter::new(vec![], schema.into(), properties().into()).unwrap();
+    for value in values.chunks(1) {
+        let mut group = writer.next_row_group().unwrap();
+        let mut chunk = group.next_column().unwrap().unwrap();
+        chunk.typed::<T>().write_batch(value, None, None).unwrap();
+        chunk.close().unwrap();
+        group.close().unwrap();
+    }
+    writer.into_inner().unwrap().into()
+}
+
+fn properties() -> WriterProperties {
+    WriterProperties::builder()
+        .set_bloom_filter_enabled(true)
+        .set_bloom_filter_max_ndv(100)
+        .set_max_row_group_row_count(Some(1))
+        .build()
 }
 
 #[track_caller]
@@ -187,9 +208,73 @@ fn text_is_found_in_any_form() {
 }
 
 #[test]
+fn a_uuid_is_found_by_its_bytes_and_by_its_text() {
+    const TEXT: &str = "abababab-abab-abab-abab-abababababab";
+    let uuids = [[0; 16], [0xab; 16]];
+    let bytes = FixedSizeBinaryArray::try_from_iter(uuids.iter()).unwrap();
+    let marked = write_stored::<stored::FixedLenByteArrayType>(
+        "fixed_len_byte_array(16) c (UUID)",
+        &uuids.map(|uuid| uuid.to_vec().into()),
+    );
+    for file in [marked, write(bytes.clone())] {
+        assert_eq!(kept(&file, bytes.slice(1, 1)), [1]);
+        for text in [TEXT, &TEXT.to_uppercase(), &TEXT.replace('-', ""), &format!("{{{TEXT}}}")] {
+            assert_eq!(kept(&file, StringArray::from(vec![text])), [1], "{text}");
+        }
+        // PostgreSQL and DuckDB take hyphens in other places too.
+        assert_eq!(kept(&file, StringArray::from(vec![TEXT.replacen('-', "", 1)])), [0, 1]);
+    }
+    assert_eq!(kept(&write(StringArray::from(vec![TEXT])), bytes.slice(1, 1)), [0]);
+}
+
+#[test]
+fn an_int96_is_kept_for_the_same_instant_in_a_coarser_unit() {
+    const NANOS: i64 = 1_600_000_000_123_456_789;
+    const DAY: i64 = 86_400_000_000_000;
+    let int96 = |nanos: i64| {
+        vec![(nanos % DAY) as u32, ((nanos % DAY) >> 32) as u32, (nanos / DAY + 2_440_588) as u32]
+    };
+    let file =
+        write_stored::<stored::Int96Type>("int96 c", &[int96(NANOS).into(), int96(0).into()]);
+    assert_eq!(kept(&file, TimestampNanosecondArray::from(vec![NANOS])), [0]);
+    assert_eq!(kept(&file, TimestampMicrosecondArray::from(vec![NANOS / 1000])), [0, 1]);
+    assert_eq!(kept(&file, TimestampMillisecondArray::from(vec![NANOS / 1_000_000])), [0, 1]);
+    assert_eq!(kept(&file, TimestampSecondArray::from(vec![NANOS / 1_000_000_000])), [0, 1]);
+}
+
+#[test]
+fn a_column_with_no_zone_is_kept_for_a_time_in_any_zone() {
+    let times = TimestampMillisecondArray::from(vec![0, 7_200_000]);
+    let (local, utc) = (write(times.clone()), write(times.clone().with_timezone_utc()));
+    let in_zone = |zone: &str| times.slice(0, 1).with_timezone(zone);
+    assert_eq!(kept(&local, in_zone("+02:00")), [0, 1]);
+    assert_eq!(kept(&local, in_zone("UTC")), [0]);
+    assert_eq!(kept(&utc, in_zone("+02:00")), [0]);
+}
+
+#[test]
+fn threads_may_share_a_file() {
+    let bytes = write(Int64Array::from_iter_values(0..8));
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(&bytes).unwrap();
+    std::thread::scope(|scope| {
+        for group in 0..4 {
+            let (file, value) = (&file, Int64Array::from(vec![group as i64]));
+            scope.spawn(move || {
+                (0..100).for_each(|_| assert_eq!(row_groups(file, "c", &value).unwrap(), [group]));
+            });
+        }
+    });
+    // A race is seldom lost, but an offset that never moves cannot be raced for.
+    #[cfg(unix)]
+    assert_eq!(std::io::Seek::stream_position(&mut file).unwrap(), bytes.len() as u64);
+}
+
+#[test]
 fn columns_whose_bytes_are_uncertain_are_never_pruned() {
     let half = <Float16Type as ArrowPrimitiveType>::Native::from_f32;
-    let columns: [ArrayRef; 5] = [
+    let columns: [ArrayRef; 6] = [
+        Arc::new(IntervalYearMonthArray::from(vec![1, 2])),
         Arc::new(BooleanArray::from(vec![true, false])),
         Arc::new(Float16Array::from(vec![half(1.0), half(2.0)])),
         Arc::new(TimestampSecondArray::from(vec![1, 2])),

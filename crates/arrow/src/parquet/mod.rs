@@ -6,18 +6,21 @@
 //! |---|---|
 //! | integers, decimals | integers and decimals of any width and scale |
 //! | floats | floats and integers; either zero finds both, and a NaN prunes nothing |
-//! | timestamps (`INT96` too), dates | timestamps of any unit, dates |
+//! | timestamps, dates | timestamps of any unit, dates |
+//! | `INT96` timestamps | the same, but only nanoseconds prune: engines cut these to coarser units |
 //! | times | times and durations of any unit |
-//! | text, binary, UUIDs | text and binary in any form |
+//! | text, binary | text and binary in any form |
+//! | UUIDs | their 16 bytes, or their text |
 //!
 //! Values may be a dictionary. A null matches no row, as in SQL's `IN`. Nothing is pruned where the
-//! stored bytes are not certain: booleans, half floats, decimals of varying length, and times that
-//! the file holds as bare integers.
+//! stored bytes are not certain: booleans, half floats, intervals, decimals of varying length, times
+//! that the file holds as bare integers, times in a zone other than UTC against a column with no
+//! zone, and the 16 bytes of a UUID against a column of text.
 
 mod physical;
+mod positioned;
 mod values;
 
-use crate::Result;
 use arrow_array::Array;
 use arrow_schema::ArrowError;
 use bloomline::compat::parquet::stored_len;
@@ -25,6 +28,7 @@ use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaDataReader};
 use parquet::file::reader::ChunkReader;
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
 use physical::Physical;
+use positioned::Positioned;
 
 /// Today's headers take up to 19 bytes. This leaves room for fields to come.
 const HEADER_BYTES: u64 = 256;
@@ -32,12 +36,18 @@ const HEADER_BYTES: u64 = 256;
 /// The row groups that may hold any of `values`, in order. A missing or unreadable filter never
 /// prunes. A field of a struct is named by its path, such as `address.city`.
 ///
+/// A `File` is read by position, so threads may share one.
+///
 /// # Errors
 /// If the footer cannot be read, `column` does not name one column, or the values are not of its
 /// [kind](self).
-pub fn row_groups(file: &impl ChunkReader, column: &str, values: &dyn Array) -> Result<Vec<usize>> {
+pub fn row_groups(
+    file: &(impl ChunkReader + 'static),
+    column: &str,
+    values: &dyn Array,
+) -> Result<Vec<usize>, ArrowError> {
     let metadata = ParquetMetaDataReader::new()
-        .parse_and_finish(file)
+        .parse_and_finish(&Positioned(file))
         .map_err(|error| ArrowError::ExternalError(Box::new(error)))?;
     let schema = metadata.file_metadata().schema_descr();
     let index = column_index(schema, column)?;
@@ -46,7 +56,7 @@ pub fn row_groups(file: &impl ChunkReader, column: &str, values: &dyn Array) -> 
     Ok((0..metadata.num_row_groups()).filter(keeps).collect())
 }
 
-fn column_index(schema: &SchemaDescriptor, name: &str) -> Result<usize> {
+fn column_index(schema: &SchemaDescriptor, name: &str) -> Result<usize, ArrowError> {
     let paths: Vec<String> = schema.columns().iter().map(|column| column.path().string()).collect();
     let named: Vec<usize> = (0..paths.len()).filter(|&index| paths[index] == name).collect();
     let [index] = named[..] else {
@@ -68,9 +78,8 @@ impl Pruner {
     ///
     /// # Errors
     /// If they are not of the column's [kind](self).
-    pub fn new(column: &ColumnDescriptor, values: &dyn Array) -> Result<Self> {
-        let physical = values::read(values).and_then(|values| Physical::new(column, values));
-        physical.map(Self).ok_or_else(|| {
+    pub fn new(column: &ColumnDescriptor, values: &dyn Array) -> Result<Self, ArrowError> {
+        Physical::new(column, values).map(Self).ok_or_else(|| {
             let logical = column.logical_type_ref().map(|logical| format!(" ({logical:?})"));
             ArrowError::InvalidArgumentError(format!(
                 "values of type {} cannot be looked up in the {}{} column {}: cast them to its type",
@@ -88,10 +97,15 @@ impl Pruner {
         self.0.may_be_in(stored_filter).unwrap_or(true)
     }
 
-    /// [`keeps`](Self::keeps) that reads the filter from the file.
-    pub fn keeps_chunk(&self, file: &impl ChunkReader, chunk: &ColumnChunkMetaData) -> bool {
+    /// [`keeps`](Self::keeps) that reads the filter from the file. Threads may share a `File`.
+    pub fn keeps_chunk(
+        &self,
+        file: &(impl ChunkReader + 'static),
+        chunk: &ColumnChunkMetaData,
+    ) -> bool {
         matches!(self.0, Physical::Uncertain)
-            || read_filter(file, chunk).is_none_or(|stored| self.keeps(stored.as_ref()))
+            || read_filter(&Positioned(file), chunk)
+                .is_none_or(|stored| self.keeps(stored.as_ref()))
     }
 }
 

@@ -1,13 +1,18 @@
 //! Values as a column's physical type, which is what its filters hashed.
 
-use super::values::{NANOS_PER_DAY, Values, nanos_per};
+use super::values::{self, NANOS_PER_DAY, Values, nanos_per};
+use crate::zone::is_utc;
+use arrow_array::Array;
 use arrow_buffer::i256;
-use arrow_schema::TimeUnit;
+use arrow_schema::{DataType, TimeUnit};
 use bloomline::compat::parquet::{ParquetView, int96};
 use parquet::basic::{self, ConvertedType, LogicalType, Type};
 use parquet::schema::types::ColumnDescriptor;
+use uuid::Uuid;
 
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
+
+const UUID_BYTES: i32 = 16;
 
 /// Values probed before looking for a hit, which ends the search.
 const RUN: usize = 1024;
@@ -67,15 +72,18 @@ impl Meaning {
 
 impl Physical {
     /// `None` if the values are not of the column's kind.
-    pub fn new(column: &ColumnDescriptor, values: Values) -> Option<Self> {
+    pub fn new(column: &ColumnDescriptor, values: &dyn Array) -> Option<Self> {
         use Type::*;
 
         let meaning = Meaning::of(column);
+        if matches!(meaning, Meaning::Uncertain) || is_matched_by_a_cast(column, values.data_type())
+        {
+            return Some(Self::Uncertain);
+        }
         let rescaled = |unscaled: Vec<i256>, shift: i32| {
             Self::from_integers(column, unscaled.into_iter().filter_map(|n| rescale(n, shift)))
         };
-        Some(match (column.physical_type(), meaning, values) {
-            (_, Meaning::Uncertain, _) => Self::Uncertain,
+        Some(match (column.physical_type(), meaning, values::read(values)?) {
             (.., Values::None) => Self::Bytes(Vec::new()),
             (
                 INT32 | INT64,
@@ -100,6 +108,13 @@ impl Physical {
                 floats
                     .collect::<Option<_>>()
                     .map_or(Self::Uncertain, |floats| Self::from_floats(column, floats))
+            }
+            // Many writers leave a UUID column unmarked, so its width decides.
+            (FIXED_LEN_BYTE_ARRAY, Meaning::Plain, Values::Bytes(bytes))
+                if column.type_length() == UUID_BYTES =>
+            {
+                let uuids = bytes.into_iter().map(uuid_bytes).collect::<Option<_>>();
+                uuids.map_or(Self::Uncertain, Self::Bytes)
             }
             (BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY, Meaning::Plain, Values::Bytes(bytes)) => {
                 Self::Bytes(bytes.into_iter().map(Vec::from).collect())
@@ -160,6 +175,31 @@ impl Physical {
             Self::Uncertain => true,
         })
     }
+}
+
+/// Whether engines match such values by changing what the column stores, in a way that a hash
+/// cannot follow.
+fn is_matched_by_a_cast(column: &ColumnDescriptor, values: &DataType) -> bool {
+    let is_int96 = column.physical_type() == Type::INT96;
+    match values {
+        DataType::Dictionary(_, values) => is_matched_by_a_cast(column, values),
+        // A reader cuts an INT96 to its own unit, so many stored values equal one of these.
+        DataType::Date32 | DataType::Date64 => is_int96,
+        DataType::Timestamp(unit, _) if is_int96 && *unit != TimeUnit::Nanosecond => true,
+        // A column with no zone is read as the clock in the values' zone.
+        DataType::Timestamp(_, Some(zone)) if !is_utc(zone) => matches!(
+            column.logical_type_ref(),
+            Some(LogicalType::Timestamp(time)) if !time.is_adjusted_to_u_t_c
+        ),
+        // These may be UUIDs, which the column spells in a way of its own.
+        DataType::FixedSizeBinary(UUID_BYTES) => column.converted_type() == ConvertedType::UTF8,
+        _ => false,
+    }
+}
+
+/// A UUID's bytes, from those or from its text. `None` for a spelling that only an engine may know.
+fn uuid_bytes(value: &[u8]) -> Option<Vec<u8>> {
+    Some(Uuid::from_slice(value).or_else(|_| Uuid::try_parse_ascii(value)).ok()?.as_bytes().into())
 }
 
 /// `unscaled` × 10^`shift`, if that is a whole number that fits.
