@@ -96,7 +96,9 @@ fn pruning_agrees_with_the_golden_files() {
             for probe in lines(&probes) {
                 // parquet-java looks up a float's bits, where DuckDB answers SQL's equality.
                 let answers = &probe[1 + usize::from(["float", "double"].contains(&column_type))];
-                let expected: Vec<bool> = answers.chars().map(|answer| answer != '0').collect();
+                // These microseconds stand for many INT96 values each.
+                let is_int96 = descriptor.physical_type() == parquet::basic::Type::INT96;
+                let expected = Vec::from_iter(answers.chars().map(|hit| hit != '0' || is_int96));
                 assert_eq!(kept(&probe[4]), expected, "{path:?}: {probe:?}");
                 checked[2] += 1;
             }

@@ -1,11 +1,11 @@
 //! `bloom_agg(key [, rate])`.
 
-use crate::{check_key_type, in_function};
+use crate::error::{check_key_type, in_function};
 use bloomline::{BloomFilter, BloomView, Collector};
 use datafusion_common::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array};
 use datafusion_common::arrow::datatypes::{DataType, Field, FieldRef, UInt64Type};
 use datafusion_common::utils::SingleRowListArrayBuilder;
-use datafusion_common::{Result, ScalarValue, plan_err};
+use datafusion_common::{Result, ScalarValue, plan_err, resources_err};
 use datafusion_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion_expr::utils::{AggregateOrderSensitivity, format_state_name};
 use datafusion_expr::{
@@ -33,19 +33,27 @@ const LARGEST_MAX_BYTES: u64 = 2 << 30;
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct BloomAgg {
     signature: Signature,
-    max_bytes: u64,
+    cap: Cap,
+}
+
+/// The most memory that one group's state takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Cap {
+    bytes: u64,
+    /// Only a cap that the caller chose may raise the rate.
+    is_chosen: bool,
 }
 
 impl Default for BloomAgg {
     fn default() -> Self {
         let signature = Signature::user_defined(Volatility::Immutable);
-        Self { signature, max_bytes: DEFAULT_MAX_BYTES }
+        Self { signature, cap: Cap { bytes: DEFAULT_MAX_BYTES, is_chosen: false } }
     }
 }
 
 impl BloomAgg {
-    /// Caps the state of each group in each partition. The default is 256 MiB. Keys that outgrow
-    /// the cap raise the filter's rate, and none is lost.
+    /// Caps the state of each group in each partition. Keys that outgrow this cap raise the
+    /// filter's rate, and none is lost. Outgrowing the default cap, 256 MiB, is an error.
     ///
     /// # Errors
     /// If the cap is too small for any filter, or above 2 GiB.
@@ -56,7 +64,7 @@ impl BloomAgg {
             );
         }
         BloomFilter::builder().max_bytes(max_bytes).collector().map_err(in_function(NAME))?;
-        Ok(Self { max_bytes, ..Self::default() })
+        Ok(Self { cap: Cap { bytes: max_bytes, is_chosen: true }, ..Self::default() })
     }
 }
 
@@ -98,7 +106,7 @@ impl AggregateUDFImpl for BloomAgg {
     }
 
     fn accumulator(&self, arguments: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        let mut builder = BloomFilter::builder().max_bytes(self.max_bytes);
+        let mut builder = BloomFilter::builder().max_bytes(self.cap.bytes);
         if let Some(rate) = arguments.exprs.get(1) {
             let no_rows = RecordBatch::new_empty(Arc::new(arguments.schema.clone()));
             let ColumnarValue::Scalar(ScalarValue::Float64(Some(rate))) =
@@ -108,7 +116,14 @@ impl AggregateUDFImpl for BloomAgg {
             };
             builder = builder.rate(rate);
         }
-        Ok(Box::new(Group(builder.collector().map_err(in_function(NAME))?)))
+        let collector = builder.collector().map_err(in_function(NAME))?;
+        Ok(Box::new(Group { collector, cap: self.cap }))
+    }
+
+    /// The result for an empty window frame, and for a correlated subquery that matches no row.
+    fn default_value(&self, _: &DataType) -> Result<ScalarValue> {
+        let empty = BloomFilter::builder().capacity(0).build().map_err(in_function(NAME))?;
+        Ok(ScalarValue::BinaryView(Some(empty.to_bytes())))
     }
 
     fn order_sensitivity(&self) -> AggregateOrderSensitivity {
@@ -121,15 +136,18 @@ impl AggregateUDFImpl for BloomAgg {
 }
 
 #[derive(Debug)]
-struct Group(Collector);
+struct Group {
+    collector: Collector,
+    cap: Cap,
+}
 
 impl Accumulator for Group {
     fn update_batch(&mut self, arguments: &[ArrayRef]) -> Result<()> {
-        Ok(bloomline_arrow::collect(&mut self.0, &arguments[0])?)
+        Ok(bloomline_arrow::collect(&mut self.collector, &arguments[0])?)
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        let (hashes, filter) = self.0.state();
+        let (hashes, filter) = self.collector.state();
         let hashes = UInt64Array::from_iter_values(hashes.iter().map(|hash| hash.to_raw()));
         Ok(vec![
             SingleRowListArrayBuilder::new(Arc::new(hashes)).build_large_list_scalar(),
@@ -141,10 +159,10 @@ impl Accumulator for Group {
         let mut filters = states[1].as_binary::<i64>().iter().flatten();
         let mut hashes = states[0].as_list::<i64>().iter().flatten();
         filters
-            .try_for_each(|bytes| self.0.insert_filter(&BloomView::from_bytes(bytes)?))
+            .try_for_each(|bytes| self.collector.insert_filter(&BloomView::from_bytes(bytes)?))
             .and_then(|()| {
                 hashes.try_for_each(|run| {
-                    self.0.insert_batch(run.as_primitive::<UInt64Type>().values())
+                    self.collector.insert_batch(run.as_primitive::<UInt64Type>().values())
                 })
             })
             .map_err(in_function(NAME))
@@ -152,11 +170,38 @@ impl Accumulator for Group {
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
         // A window goes on adding keys after each result.
-        let collected = self.0.clone().finish().map_err(in_function(NAME))?;
+        let collected = self.collector.clone().finish().map_err(in_function(NAME))?;
+        if collected.capped && !self.cap.is_chosen {
+            return resources_err!(
+                "{NAME}: a group's keys need more than the cap of {} bytes at this rate: pass a \
+                 higher rate, or register BloomAgg::with_max_bytes",
+                self.cap.bytes
+            );
+        }
         Ok(ScalarValue::BinaryView(Some(collected.filter.to_bytes())))
     }
 
     fn size(&self) -> usize {
-        size_of_val(self) + self.0.size_in_bytes()
+        size_of_val(self) + self.collector.size_in_bytes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The real default would take 140 million keys.
+    #[test]
+    fn outgrowing_the_default_cap_is_an_error() {
+        let cap = Cap { bytes: 1024, ..BloomAgg::default().cap };
+        let collector = BloomFilter::builder().max_bytes(cap.bytes).collector().unwrap();
+        let mut group = Group { collector, cap };
+        let mut add = |keys| {
+            group.update_batch(&[Arc::new(UInt64Array::from_iter_values(keys))]).unwrap();
+            group.evaluate()
+        };
+        assert!(add(0..200).is_ok());
+        let error = add(200..2000).unwrap_err().to_string();
+        assert!(error.contains("cap of 1024 bytes") && error.contains("with_max_bytes"), "{error}");
     }
 }

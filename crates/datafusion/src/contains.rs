@@ -1,7 +1,7 @@
 //! `bloom_contains(filter, key)`.
 
 use crate::cache::Cache;
-use crate::{check_key_type, in_function};
+use crate::error::{check_key_type, in_function};
 use datafusion_common::arrow::array::{
     Array, AsArray, BinaryViewArray, BooleanArray, BooleanBufferBuilder, UInt64Array,
 };

@@ -21,12 +21,12 @@
 mod aggregate;
 mod cache;
 mod contains;
+mod error;
 
 pub use aggregate::BloomAgg;
 pub use contains::BloomContains;
 
-use datafusion_common::arrow::datatypes::DataType;
-use datafusion_common::{DataFusionError, Result, plan_datafusion_err};
+use datafusion_common::Result;
 use datafusion_expr::registry::FunctionRegistry;
 use std::sync::Arc;
 
@@ -42,14 +42,4 @@ pub fn register(registry: &mut dyn FunctionRegistry) -> Result<()> {
     registry.register_udaf(Arc::new(BloomAgg::default().into()))?;
     registry.register_udf(Arc::new(BloomContains::default().into()))?;
     Ok(())
-}
-
-fn check_key_type(function: &str, key: &DataType) -> Result<()> {
-    bloomline_arrow::check_key_type(key)
-        .map_err(|error| plan_datafusion_err!("{function}: {error}"))
-}
-
-/// Wraps the core's error, and names the function that met it.
-fn in_function(function: &'static str) -> impl Fn(bloomline::Error) -> DataFusionError {
-    move |error| DataFusionError::External(Box::new(error)).context(function)
 }

@@ -131,6 +131,22 @@ async fn an_empty_build_side_passes_no_row() {
 }
 
 #[tokio::test]
+async fn a_subquery_or_a_frame_with_no_rows_gives_an_empty_filter() {
+    let context = context();
+    // Only the ids below 200 have a row in `build`.
+    let correlated = "SELECT id FROM probe p
+        WHERE NOT bloom_contains((SELECT bloom_agg(b.id, 1e-9) FROM build b WHERE b.id = p.id), id)";
+    assert_eq!(ids(&context, correlated).await, Vec::from_iter(200..PROBE_ROWS));
+
+    let first_seen = "SELECT id FROM (
+            SELECT id, bloom_agg(id % 3, 1e-9)
+                OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS earlier
+            FROM build WHERE id < 9)
+        WHERE NOT bloom_contains(earlier, id % 3)";
+    assert_eq!(ids(&context, first_seen).await, [0, 1, 2]);
+}
+
+#[tokio::test]
 async fn a_null_key_or_filter_gives_null() {
     let context = context();
     let (every_row, filter) = (Vec::from_iter(0..PROBE_ROWS), "(SELECT bloom_agg(n) FROM build)");
