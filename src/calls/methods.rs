@@ -45,8 +45,9 @@ macro_rules! insert_calls {
     };
 }
 
+/// With `<K>`, the type of key chooses the kernel, so `core.probe` is told it.
 macro_rules! probe_calls {
-    (where $($key:tt)+) => {
+    ($(<$chooser:ident>)? where $($key:tt)+) => {
         /// Says whether the key may have been inserted. `false` is certain.
         #[inline(always)]
         pub fn contains<K>(&self, key: &K) -> bool
@@ -104,7 +105,7 @@ macro_rules! probe_calls {
             $($key)+
         {
             let keys = keys.into_iter().map(|key| self.core.prepare(&key));
-            $crate::calls::answers::each(keys, |hashes, found| self.core.probe(hashes, found))
+            $crate::calls::answers::each(keys, |hashes, found| self.core.probe$(::<$chooser>)?(hashes, found))
         }
 
         /// [`contains_batch_into`](Self::contains_batch_into) for an iterator.
@@ -121,7 +122,7 @@ macro_rules! probe_calls {
         {
             let keys = keys.into_iter().map(|key| self.core.prepare(&key));
             $crate::calls::answers::bitmap_of(keys, bitmap, |hashes, found| {
-                self.core.probe(hashes, found)
+                self.core.probe$(::<$chooser>)?(hashes, found)
             })
         }
 
@@ -151,7 +152,7 @@ macro_rules! probe_calls {
         {
             let prepare = |row: usize| self.core.prepare(&keys[row]);
             $crate::calls::answers::refine(selection, prepare, |hashes, found| {
-                self.core.probe(hashes, found)
+                self.core.probe$(::<$chooser>)?(hashes, found)
             })
         }
 

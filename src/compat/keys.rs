@@ -1,17 +1,14 @@
 //! Which Rust values are keys of which filter.
 
-use super::foreign::Kernel;
 use crate::array::CHUNK;
-use crate::filter::traits::{Hasher, KeyFor};
-use crate::simd::{Cpu, prefetch};
+use crate::simd::prefetch;
 use alloc::{
     borrow::Cow, borrow::ToOwned, boxed::Box, rc::Rc, string::String, sync::Arc, vec::Vec,
 };
-use core::marker::PhantomData;
+use core::borrow::Borrow;
 
-/// The key type of a filter that hashes each key as its own Rust type says. It is for programs that
-/// choose the type at run time, which must then keep to it: to Guava and Parquet, `1i32` and `1i64`
-/// are different keys.
+/// The key type of a filter that hashes each key as its own Rust type says. The program must then
+/// keep to one type: to Guava and Parquet, `1i32` and `1i64` are different keys.
 #[derive(Clone, Copy, Debug)]
 pub enum Untyped {}
 
@@ -24,14 +21,14 @@ pub enum Untyped {}
 /// | `[u8]` | `[u8]`, `[u8; N]`, `Vec<u8>`, and text as UTF-8 |
 /// | [`Untyped`] | any of these that the format can hash |
 ///
-/// A reference or smart pointer to a key is the same key.
+/// A reference or smart pointer to a key is the same key. Only this crate implements the trait.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a key of a filter of `{T}`")]
 pub trait TypedKey<T: ?Sized> {
-    #[doc(hidden)]
+    /// What the format hashes: a number, or `[u8]` for text and bytes.
     type Value: ?Sized;
 
     #[doc(hidden)]
-    fn value(&self) -> &Self::Value;
+    fn value(&self, _: Sealed) -> impl Borrow<Self::Value>;
 
     /// A key that is text or bytes. Batches hash equal lengths together.
     #[doc(hidden)]
@@ -51,6 +48,9 @@ pub trait TypedKey<T: ?Sized> {
     }
 }
 
+/// Other crates cannot name this, so they cannot implement [`TypedKey`].
+pub struct Sealed;
+
 macro_rules! number_keys {
     ($($number:ty),+) => {$(
         number_keys!($number as $number);
@@ -61,8 +61,8 @@ macro_rules! number_keys {
             type Value = Self;
 
             #[inline(always)]
-            fn value(&self) -> &Self {
-                self
+            fn value(&self, _: Sealed) -> impl Borrow<Self> {
+                *self
             }
 
             #[inline(always)]
@@ -83,8 +83,8 @@ macro_rules! byte_keys {
             type Value = [u8];
 
             #[inline(always)]
-            fn value(&self) -> &[u8] {
-                self.as_ref()
+            fn value(&self, _: Sealed) -> impl Borrow<[u8]> {
+                AsRef::<[u8]>::as_ref(self)
             }
 
             #[inline(always)]
@@ -108,8 +108,8 @@ macro_rules! pointer_keys {
             type Value = K::Value;
 
             #[inline(always)]
-            fn value(&self) -> &K::Value {
-                (**self).value()
+            fn value(&self, _: Sealed) -> impl Borrow<K::Value> {
+                K::value(self, Sealed)
             }
 
             #[inline(always)]
@@ -121,90 +121,10 @@ macro_rules! pointer_keys {
 }
 pointer_keys!(&K, Box<K>, Rc<K>, Arc<K>, Cow<'_, K>: ToOwned);
 
-/// A format's hash of one type of value.
-#[diagnostic::on_unimplemented(message = "this filter's format has no hash for a `{V}`")]
-pub trait Hashes<V: ?Sized>: Kernel {
-    fn hash(self, cpu: Cpu, value: &V) -> Self::Hash;
-
-    /// Fills `hashes`, which is as long as `keys`.
-    #[inline(always)]
-    fn hash_all<K>(
-        self,
-        cpu: Cpu,
-        keys: &[K],
-        value: impl Fn(&K) -> &V,
-        hashes: &mut [Self::Hash],
-    ) {
-        for (hash, key) in hashes.iter_mut().zip(keys) {
-            *hash = self.hash(cpu, value(key));
-        }
-    }
-}
-
-/// A kernel that takes only keys of type `T`.
-pub struct Typed<H, T: ?Sized> {
-    kernel: H,
-    cpu: Cpu,
-    keys: PhantomData<fn(&T)>,
-}
-
-impl<H, T: ?Sized> Typed<H, T> {
-    #[inline(always)]
-    pub(super) fn new(kernel: H, cpu: Cpu) -> Self {
-        Self { kernel, cpu, keys: PhantomData }
-    }
-}
-
-impl<H: Copy, T: ?Sized> Copy for Typed<H, T> {}
-
-impl<H: Copy, T: ?Sized> Clone for Typed<H, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<H: Kernel, T: ?Sized> Hasher for Typed<H, T> {
-    type Hash = H::Hash;
-}
-
-impl<H: Hashes<K::Value>, T: ?Sized, K: TypedKey<T> + ?Sized> KeyFor<Typed<H, T>> for K {
-    #[inline(always)]
-    fn hash_with(&self, hasher: Typed<H, T>) -> H::Hash {
-        hasher.kernel.hash(hasher.cpu, self.value())
-    }
-
-    #[inline]
-    fn in_place(keys: &[Self]) -> Option<&[H::Hash]>
-    where
-        Self: Sized,
-    {
-        K::as_words(keys).and_then(H::in_place)
-    }
-
-    #[inline]
-    fn hash_all(keys: &[Self], hasher: Typed<H, T>, cpu: Cpu, hashes: &mut [H::Hash])
-    where
-        Self: Sized,
-    {
-        cpu.vectorize(
-            #[inline(always)]
-            move || {
-                if let Some(order) = order_by_length(keys) {
-                    for &index in &order[..keys.len()] {
-                        hashes[usize::from(index)] = keys[usize::from(index)].hash_with(hasher);
-                    }
-                    return;
-                }
-                hasher.kernel.hash_all(cpu, keys, K::value, hashes);
-            },
-        );
-    }
-}
-
 /// The keys' indices in order of length, if their lengths vary. These hashes branch on every bit of
 /// a length, where the native one needs only its class, and mispredictions would be most of the cost.
 #[inline(always)]
-fn order_by_length<T: ?Sized, K: TypedKey<T>>(keys: &[K]) -> Option<[u16; CHUNK]> {
+pub(super) fn order_by_length<T: ?Sized, K: TypedKey<T>>(keys: &[K]) -> Option<[u16; CHUNK]> {
     const LENGTHS: usize = 128;
     let bytes = |key| K::key_bytes(key).unwrap_or_default();
     let varies = |sample: &[K; 16]| {

@@ -1,17 +1,23 @@
 //! Reading and writing. Every format is a header, the bits, and perhaps a trailer.
 
-use super::foreign::{Foreign, Format, KeyType, Unreadable};
-use crate::array::Blocks;
+use super::foreign::Foreign;
+use super::format::{Format, Unreadable};
 use crate::error::{Error, Result};
-use crate::filter::Filter;
-use crate::filter::traits::Store;
 use crate::memory::Memory;
-use crate::simd::Cpu;
 use core::fmt;
-use core::ops::Range;
+use core::ops::{Deref, Range};
 
 /// Only a Parquet header with unknown fields can be longer than 19 bytes.
 const MAX_HEADER_BYTES: usize = 1024;
+
+/// The first bytes of files that are given in place of a filter, and what to say of each.
+const MISTAKEN_FILES: [(&[u8], &str); 3] = [
+    (b"PAR1", WHOLE_PARQUET_FILE),
+    (b"PARE", WHOLE_PARQUET_FILE),
+    (b"\x89BLOOM", "it is in bloomline's own format, so open it as that"),
+];
+const WHOLE_PARQUET_FILE: &str = "it is a whole Parquet file, which holds a filter for each column \
+    chunk: take the bytes at the chunk's bloom_filter_offset";
 
 pub(super) fn malformed<F: Format>(reason: impl fmt::Display) -> Error {
     Error::malformed(format_args!("not a valid {} filter: {reason}", F::NAME))
@@ -36,7 +42,15 @@ impl<F: Format> Header<F> {
             Err(Unreadable::CutShort) => {
                 Err(malformed::<F>(format_args!("its header is over {MAX_HEADER_BYTES} bytes")))
             }
-            Err(Unreadable::Invalid(reason)) => Err(malformed::<F>(reason)),
+            Err(Unreadable::Invalid(reason)) => {
+                let may_be =
+                    |(start, _): &&(&[u8], _)| start.iter().zip(prefix).all(|(a, b)| a == b);
+                match MISTAKEN_FILES.iter().find(may_be) {
+                    Some((start, _)) if prefix.len() < start.len() => Ok(None),
+                    Some((_, mistake)) => Err(malformed::<F>(mistake)),
+                    None => Err(malformed::<F>(reason)),
+                }
+            }
         }
     }
 
@@ -47,7 +61,7 @@ impl<F: Format> Header<F> {
     }
 
     pub fn total_len(&self) -> u64 {
-        (self.len + F::TRAILER_BYTES) as u64 + self.shape.size_in_bytes()
+        (self.len + F::TRAILER_BYTES) as u64 + self.shape.bitset_len()
     }
 
     fn check_total_len(&self, found: u64) -> Result<()> {
@@ -73,42 +87,32 @@ fn parse<F: Format>(bytes: &[u8]) -> Result<(F, Range<usize>)> {
     Ok((header.into_shape(&bytes[bits.end..])?, bits))
 }
 
-impl<F: Format, M: Blocks, T: KeyType<F> + ?Sized> Store for Foreign<F, M, T> {
-    fn stored_len(&self) -> usize {
+impl<F: Format, M: Deref<Target = [u8]>, T: ?Sized> Foreign<F, M, T> {
+    pub fn stored_len(&self) -> usize {
         self.shape.frame()[0].len() + self.bits.len() + F::TRAILER_BYTES
     }
 
-    fn store<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub fn store<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         let [header, trailer] = self.shape.frame();
         [&header, &self.bits[..], &trailer].into_iter().try_for_each(sink)
     }
 }
 
-impl<'a, F: Format, T: KeyType<F> + ?Sized> Filter<Foreign<F, &'a [u8], T>> {
-    /// Borrows one stored filter, without copying. The bytes need not be aligned.
-    ///
-    /// # Errors
-    /// If the header is not valid, or `bytes` is not of the length that it calls for.
-    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
-        parse(bytes).map(|(shape, bits)| Foreign::filter(shape, &bytes[bits], Cpu::best()))
+impl<'a, F: Format, T: ?Sized> Foreign<F, &'a [u8], T> {
+    pub fn borrow_from(bytes: &'a [u8]) -> Result<Self> {
+        parse(bytes).map(|(shape, bits)| Self::new(shape, &bytes[bits]))
     }
 }
 
-impl<F: Format, T: KeyType<F> + ?Sized> Filter<Foreign<F, Memory, T>> {
-    /// Copies one stored filter. These formats have no checksum, so damaged bits go unnoticed.
-    ///
-    /// # Errors
-    /// If the header is not valid, or `bytes` is not of the length that it calls for.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+impl<F: Format, T: ?Sized> Foreign<F, Memory, T> {
+    pub fn copy_from(bytes: &[u8]) -> Result<Self> {
         let (shape, bits) = parse(bytes)?;
-        Ok(Foreign::filter(shape, Memory::copy_of(&bytes[bits])?, Cpu::best()))
+        Ok(Self::new(shape, Memory::copy_of(&bytes[bits])?))
     }
 
-    /// [`from_bytes`](Self::from_bytes) that keeps the buffer, and copies only at the first write.
-    pub fn from_buffer(buffer: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
-        let buffer = Memory::sharing(buffer);
+    pub fn from_buffer(buffer: Memory) -> Result<Self> {
         let (shape, bits) = parse(&buffer)?;
-        Ok(Foreign::filter(shape, buffer.slice(bits)?, Cpu::best()))
+        Ok(Self::new(shape, buffer.slice(bits)?))
     }
 }
 
@@ -129,26 +133,14 @@ mod streams {
         Ok((Header::parse(&bytes)?, bytes))
     }
 
-    impl<F: Format, T: KeyType<F> + ?Sized> Filter<Foreign<F, Memory, T>> {
-        /// Reads one filter from a stream, and leaves what follows unread.
-        ///
-        /// Memory grows with the bytes that arrive, never on the header's word, and they are then
-        /// copied once. [`load`](Self::load) needs only the filter's own size.
-        ///
-        /// # Errors
-        /// If the header is not valid, the stream ends early, or reading fails.
+    impl<F: Format, T: ?Sized> Foreign<F, Memory, T> {
         pub fn read_from(mut reader: impl Read) -> Result<Self> {
             let (header, mut bytes) = read_header::<F>(&mut reader)?;
             reader.take(header.total_len() - header.len as u64).read_to_end(&mut bytes)?;
-            Self::from_bytes(&bytes)
+            Self::copy_from(&bytes)
         }
 
-        /// Reads a file that holds one filter and nothing else.
-        ///
-        /// # Errors
-        /// As [`from_bytes`](Self::from_bytes), or if reading fails. The message names the file.
-        pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-            let path = path.as_ref();
+        pub fn load(path: &Path) -> Result<Self> {
             Self::load_file(path).map_err(|error| error.in_file(path))
         }
 
@@ -164,11 +156,11 @@ mod streams {
             }
             let (header, _) = read_header::<F>(&mut file)?;
             header.check_total_len(metadata.len())?;
-            let mut bits = Memory::zeroed(header.shape.size_in_bytes())?;
+            let mut bits = Memory::zeroed(header.shape.bitset_len())?;
             let mut trailer = vec![0; F::TRAILER_BYTES];
             file.read_exact(&mut bits)?;
             file.read_exact(&mut trailer)?;
-            Ok(Foreign::filter(header.into_shape(&trailer)?, bits, Cpu::best()))
+            Ok(Self::new(header.into_shape(&trailer)?, bits))
         }
     }
 }

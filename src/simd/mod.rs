@@ -17,11 +17,6 @@ mod portable;
 pub(crate) mod scattered;
 #[cfg(feature = "rayon")]
 pub(crate) mod sift;
-#[cfg(feature = "parquet")]
-pub(crate) mod split_block;
-#[cfg(any(feature = "guava", feature = "spark"))]
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-pub(crate) mod stride_avx2;
 
 pub use backend::Backend;
 pub(crate) use cache::{BLOCK_BYTES, outgrows_cache, prefetch};

@@ -1,19 +1,61 @@
 //! The cases in `../shared/golden`, whose README describes them.
 
-use crate::support::{FromLine, Known, Outcome, digits, lines, with_key_type};
+use crate::support::{FromLine, Known, Outcome, check_known, digits, lines, with_key_type};
 use bitcoin::consensus::encode::deserialize_hex;
 use bitcoin::consensus::serialize;
+use bloomline::ErrorKind;
 use bloomline::compat::bip37::{self, Bip37Filter};
 use bloomline::compat::guava::{self, GuavaFilter, Strategy, Utf16};
 use bloomline::compat::parquet::{self, ParquetFilter, ParquetView};
 use bloomline::compat::spark::{self, SparkFilter, SparkJoinFilter, Version};
-use bloomline::compat::{Foreign, Format, KeyType};
-use bloomline::generic::{KeyFor, Probe};
-use bloomline::{ErrorKind, Filter};
 use serde_json::Value;
 use std::io::Write;
-use std::ops::DerefMut;
 use std::path::Path;
+
+/// A `filter` or `sparse` case.
+macro_rules! check_filter {
+    ($case:expr, $key:ty, $filter:ty, $empty:expr) => {{
+        let (case, mut empty): (Case, $filter) = ($case, $empty);
+        let (keys, probes, answers) =
+            (case.lines("keys"), case.lines("probes"), case.text("answers"));
+        let changed = case.fields["put_changed"].as_str().map(String::from);
+        let filter = if case.text("kind") == "sparse" {
+            let (keys, probes) = (<$key>::from_lines(&keys), <$key>::from_lines(&probes));
+            assert_eq!(Some(digits(keys.iter().map(|key| empty.insert(key)))), changed);
+            empty.insert_batch(&keys);
+            assert_eq!(digits(empty.contains_batch(&probes)), answers);
+            assert_eq!(empty.stored_len(), case.int::<usize>("serialized_bytes"));
+            let mut header = vec![0; empty.stored_len() - empty.size_in_bytes()];
+            assert!(empty.write_to(&mut header[..]).is_err());
+            assert_eq!(header, case.hex("header_hex"));
+            for bit in case.rows("set_bits").map(|bit| bit.fields.as_u64().unwrap()) {
+                let word = empty.bitset().as_chunks().0[bit as usize / 64];
+                assert_eq!(u64::from_be_bytes(word) >> (bit % 64) & 1, 1);
+            }
+            assert_eq!(empty.count_ones(), case.rows("set_bits").count() as u64);
+            empty
+        } else {
+            let known = Known {
+                keys,
+                stored: case.bytes("filter"),
+                changed,
+                probes,
+                answers: answers.into(),
+            };
+            check_known!(known, $key, empty, <$filter>::from_bytes(&known.stored)?);
+            <$filter>::from_bytes(&known.stored)?
+        };
+        if let Some(rate) = case.fields["expected_fpp"].as_f64() {
+            assert!((filter.current_rate() - rate).abs() <= rate * 1e-12);
+        }
+        if let Some(ones) = case.number::<u64>("cardinality") {
+            assert_eq!(filter.count_ones(), ones);
+        }
+        if let Some(count) = case.fields.get("approximate_element_count") {
+            assert_eq!(filter.estimated_keys().round(), count.as_f64().unwrap_or(f64::INFINITY));
+        }
+    }};
+}
 
 /// A manifest, or a row of one.
 #[derive(Clone, Copy)]
@@ -68,59 +110,6 @@ impl<'a> Case<'a> {
         self.lines(field).iter().map(|line| line.split('\t').map(String::from).collect()).collect()
     }
 
-    /// A `filter` or `sparse` case. `read` is the filter's `from_bytes`.
-    fn check_filter<K, F, M, T>(
-        self,
-        mut empty: Filter<Foreign<F, M, T>>,
-        read: impl Fn(&[u8]) -> bloomline::Result<Filter<Foreign<F, M, T>>>,
-    ) -> Outcome
-    where
-        K: FromLine + KeyFor<<Foreign<F, M, T> as Probe>::Hasher>,
-        F: Format,
-        M: DerefMut<Target = [u8]> + Clone,
-        T: KeyType<F> + ?Sized,
-    {
-        let (keys, probes, answers) =
-            (self.lines("keys"), self.lines("probes"), self.text("answers"));
-        let changed = self.fields["put_changed"].as_str().map(String::from);
-        let filter = if self.text("kind") == "sparse" {
-            let (keys, probes) = (K::from_lines(&keys), K::from_lines(&probes));
-            assert_eq!(Some(digits(keys.iter().map(|key| empty.insert(key)))), changed);
-            empty.insert_batch(&keys);
-            assert_eq!(digits(empty.contains_batch(&probes)), answers);
-            assert_eq!(empty.stored_len(), self.int::<usize>("serialized_bytes"));
-            let mut header = vec![0; empty.stored_len() - empty.size_in_bytes()];
-            assert!(empty.write_to(&mut header[..]).is_err());
-            assert_eq!(header, self.hex("header_hex"));
-            for bit in self.rows("set_bits").map(|bit| bit.fields.as_u64().unwrap()) {
-                let word = empty.bitset().as_chunks().0[bit as usize / 64];
-                assert_eq!(u64::from_be_bytes(word) >> (bit % 64) & 1, 1);
-            }
-            assert_eq!(empty.count_ones(), self.rows("set_bits").count() as u64);
-            empty
-        } else {
-            let known = Known {
-                keys,
-                stored: self.bytes("filter"),
-                changed,
-                probes,
-                answers: answers.into(),
-            };
-            known.check::<K, _>(empty, read(&known.stored)?);
-            read(&known.stored)?
-        };
-        if let Some(rate) = self.fields["expected_fpp"].as_f64() {
-            assert!((filter.current_rate() - rate).abs() <= rate * 1e-12);
-        }
-        if let Some(ones) = self.number::<u64>("cardinality") {
-            assert_eq!(filter.count_ones(), ones);
-        }
-        if let Some(count) = self.fields.get("approximate_element_count") {
-            assert_eq!(filter.estimated_keys().round(), count.as_f64().unwrap_or(f64::INFINITY));
-        }
-        Ok(())
-    }
-
     /// We may refuse what a real reader lets through, but not a well-formed filter.
     fn check_malformed(
         self,
@@ -171,7 +160,7 @@ fn parquet() -> Outcome {
                 let empty = ParquetFilter::<T>::with_shape(parquet::Shape {
                     bytes: case.int("num_bytes"),
                 })?;
-                case.check_filter::<K, _, _, _>(empty, ParquetFilter::from_bytes)?
+                check_filter!(case, K, ParquetFilter<T>, empty)
             }),
             "parquet_file" => check_parquet_file(case)?,
             "sizing" => {
@@ -245,12 +234,12 @@ fn guava() -> Outcome {
                 };
                 let is_utf16 = case.text("funnel") == "unencodedCharsFunnel";
                 with_key_type!(if is_utf16 { "utf16" } else { case.text("key_type") }, |K, T| {
-                    case.check_filter::<K, _, _, _>(GuavaFilter::<T>::with_shape(shape)?, GuavaFilter::from_bytes)?
+                    check_filter!(case, K, GuavaFilter<T>, GuavaFilter::<T>::with_shape(shape)?)
                 }, "utf16" => Utf16);
             }
             "sizing" => {
                 for row in case.rows("rows") {
-                    // A negative capacity has no `u64`.
+                    // A negative capacity has no `usize`.
                     let Some(capacity) = row.number("expected_insertions") else { continue };
                     let new = guava::Shape::new(capacity, row.rate().unwrap());
                     let old = guava::Shape::as_guava_31(capacity, row.rate().unwrap());
@@ -316,20 +305,19 @@ fn check_spark_filter(case: Case) -> Outcome {
     let version = [Version::V1, Version::V2][case.int::<usize>("version") - 1];
     let shape = spark::Shape { version, seed: case.int("seed"), ..size };
     if case.get("prehash").is_none() {
-        return with_key_type!(case.text("key_type"), |K, T| {
-            case.check_filter::<K, _, _, _>(
-                SparkFilter::<T>::with_shape(shape)?,
-                SparkFilter::from_bytes,
-            )
+        with_key_type!(case.text("key_type"), |K, T| {
+            check_filter!(case, K, SparkFilter<T>, SparkFilter::<T>::with_shape(shape)?)
         });
+        return Ok(());
     }
     with_key_type!(case.text("key_type"), |K, T| {
         for (key, hash) in K::from_lines(&case.lines("keys")).iter().zip(case.rows("key_xxhash64")) {
             assert_eq!(*hash.fields, spark::xxhash64(key).to_string());
         }
-        case.check_filter::<K, _, _, _>(SparkJoinFilter::<T>::with_shape(shape)?, SparkJoinFilter::from_bytes)
+        check_filter!(case, K, SparkJoinFilter<T>, SparkJoinFilter::<T>::with_shape(shape)?)
     }, "boolean" => bool, "byte" => i8, "short" => i16, "date" => i32, "float" => f32, "double" => f64,
-        "timestamp" | "decimal_9_2" | "decimal_18_4" => i64, "decimal_38_6" => i128)
+        "timestamp" | "decimal_9_2" | "decimal_18_4" => i64, "decimal_38_6" => i128);
+    Ok(())
 }
 
 #[test]
@@ -348,7 +336,7 @@ fn bip37() -> Outcome {
             filter.match_transaction(&deserialize_hex(transaction).unwrap())
         };
         match kind {
-            "filter" => case.check_filter::<Vec<u8>, _, _, _>(empty()?, Bip37Filter::from_bytes)?,
+            "filter" => check_filter!(case, Vec<u8>, Bip37Filter, empty()?),
             "match" => {
                 let mut filter = empty()?;
                 filter.insert_batch(&Vec::from_lines(&case.lines("keys")));

@@ -5,34 +5,34 @@ use bloomline::compat::bip37::{Bip37Filter, Update};
 use bloomline::compat::guava::{self, GuavaFilter, Strategy};
 use bloomline::compat::spark::{self, Null, SparkFilter, SparkJoinFilter, Version};
 use bloomline::compat::{ParquetFilter, Untyped, parquet};
-use bloomline::generic::{Insert, KeyFor, Store};
-use bloomline::{Backend, ErrorKind, Filter};
+use bloomline::{Backend, ErrorKind};
 
 /// On and around the lane count, the prefetch distance and each chunk length.
 const LENGTHS: [usize; 14] = [0, 1, 7, 8, 9, 63, 64, 65, 127, 128, 129, 1024, 1025, 4200];
 
-fn check_batches<K: KeyFor<C::Hasher>, C: Insert + Store + Clone>(
-    empty: Filter<C>,
-    nth: impl Fn(i64) -> K,
-) {
-    let keys: Vec<K> = (0..4200).map(|index| nth(index * 7919 - 10_000)).collect();
-    for len in LENGTHS {
-        let (keys, mut single) = (&keys[..len], empty.clone());
-        single.set_backend(Backend::Portable).unwrap();
-        keys[..len / 2].iter().for_each(|key| _ = single.insert(key));
-        let answers: Vec<bool> = keys.iter().map(|key| single.contains(key)).collect();
-        assert!(!answers[..len / 2].contains(&false));
-        for backend in Backend::supported() {
-            let mut batch = empty.clone();
-            batch.set_backend(backend).unwrap();
-            batch.insert_batch(&keys[..len / 2]);
-            assert!(batch.to_bytes() == single.to_bytes(), "{len} keys on {backend}");
-            assert_eq!(batch.contains_batch(keys), answers, "{len} keys on {backend}");
-            let mut selection: Vec<u32> = (0..len as u32).collect();
-            let hits = batch.refine_selection(keys, &mut selection);
-            assert_eq!(hits, answers.iter().filter(|&&hit| hit).count());
+macro_rules! check_batches {
+    ($empty:expr, $nth:expr) => {{
+        let empty = $empty;
+        let keys = Vec::from_iter((0..4200i64).map(|index| index * 7919 - 10_000).map($nth));
+        for len in LENGTHS {
+            let (keys, mut single) = (&keys[..len], empty.clone());
+            single.set_backend(Backend::Portable).unwrap();
+            keys[..len / 2].iter().for_each(|key| _ = single.insert(key));
+            let answers: Vec<bool> = keys.iter().map(|key| single.contains(key)).collect();
+            assert!(!answers[..len / 2].contains(&false));
+            for backend in Backend::supported() {
+                let mut batch = empty.clone();
+                batch.set_backend(backend).unwrap();
+                batch.insert_batch(&keys[..len / 2]);
+                assert!(batch.to_bytes() == single.to_bytes(), "{len} keys on {backend}");
+                assert_eq!(batch.contains_batch(keys), answers, "{len} keys on {backend}");
+                assert_eq!(Vec::from_iter(batch.contains_iter(keys)), answers);
+                let mut selection: Vec<u32> = (0..len as u32).collect();
+                let hits = batch.refine_selection(keys, &mut selection);
+                assert_eq!(hits, answers.iter().filter(|&&hit| hit).count());
+            }
         }
-    }
+    }};
 }
 
 #[test]
@@ -40,20 +40,20 @@ fn batches_equal_single_calls() -> Outcome {
     let text = |index: i64| index.to_string().repeat(index.rem_euclid(9) as usize);
     // The larger filters are prefetched.
     for capacity in [5, 1000, 300_000] {
-        check_batches(ParquetFilter::<i64>::new(capacity, 0.01)?, |key| key);
-        check_batches(ParquetFilter::<i32>::new(capacity, 0.01)?, |key| key as i32);
-        check_batches(ParquetFilter::<f64>::new(capacity, 0.01)?, |key| key as f64);
-        check_batches(ParquetFilter::<str>::new(capacity, 0.01)?, text);
+        check_batches!(ParquetFilter::<i64>::new(capacity, 0.01)?, |key| key);
+        check_batches!(ParquetFilter::<i32>::new(capacity, 0.01)?, |key| key as i32);
+        check_batches!(ParquetFilter::<f64>::new(capacity, 0.01)?, |key| key as f64);
+        check_batches!(ParquetFilter::<str>::new(capacity, 0.01)?, text);
         for strategy in [Strategy::Mitz32, Strategy::Mitz64] {
             let shape = guava::Shape { strategy, ..guava::Shape::new(capacity, 0.01)? };
-            check_batches(GuavaFilter::<i64>::with_shape(shape)?, |key| key);
+            check_batches!(GuavaFilter::<i64>::with_shape(shape)?, |key| key);
         }
         for version in [Version::V1, Version::V2] {
             let shape = spark::Shape { version, ..spark::Shape::new(capacity, 0.01)? };
-            check_batches(SparkFilter::<i64>::with_shape(shape)?, |key| key);
+            check_batches!(SparkFilter::<i64>::with_shape(shape)?, |key| key);
         }
     }
-    check_batches(Bip37Filter::new(1000, 1e-5, 7, Update::None)?, text);
+    check_batches!(Bip37Filter::new(1000, 1e-5, 7, Update::None)?, text);
     Ok(())
 }
 
@@ -93,6 +93,14 @@ fn every_quarter_of_a_filter_of_over_2_to_the_33_bits_is_used() -> Outcome {
 
 #[test]
 fn an_untyped_filter_hashes_each_key_as_its_typed_filter_does() -> Outcome {
+    macro_rules! retyped {
+        (SparkJoinFilter, $filter:expr) => {
+            $filter.with_key_type().into()
+        };
+        ($other:ident, $filter:expr) => {
+            $filter.with_key_type()
+        };
+    }
     macro_rules! check {
         ($($filter:ident),+) => {$(
             let mut untyped = $filter::<Untyped>::new(1000, 0.001)?;
@@ -103,9 +111,9 @@ fn an_untyped_filter_hashes_each_key_as_its_typed_filter_does() -> Outcome {
 
             let mut typed = $filter::<i32>::new(1000, 0.001)?;
             typed.insert_batch(&ints);
-            let mut typed: $filter<i64> = typed.with_key_type();
+            let mut typed: $filter<i64> = retyped!($filter, typed);
             typed.insert_batch(&longs);
-            let mut typed: $filter<[u8]> = typed.with_key_type();
+            let mut typed: $filter<[u8]> = retyped!($filter, typed);
             typed.insert(b"");
             assert_eq!(untyped.to_bytes(), typed.to_bytes());
         )+};
@@ -185,8 +193,8 @@ fn nonsense_parameters_are_errors() {
         (1000, 1.0),
         (1000, -1.0),
         (1000, f64::NAN),
-        (10u64.pow(18), 0.01),
-        (u64::MAX, 1e-300),
+        (usize::MAX / 18, 0.01),
+        (usize::MAX, 1e-300),
     ] {
         assert_eq!(
             attempts(capacity, rate),

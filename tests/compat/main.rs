@@ -1,5 +1,6 @@
 //! The Parquet, Guava, Spark and BIP37 filters.
 
+mod any;
 mod bip37;
 mod golden;
 mod laws;

@@ -36,7 +36,7 @@ fn either_zero_finds_both_and_nan_is_never_ruled_out() -> Outcome {
 fn a_full_filter_meets_its_rate_and_knows_it() -> Outcome {
     let shape = Shape { bytes: 1 << 16 };
     for rate in [0.1, 0.01, 0.001] {
-        let capacities: Vec<u64> = (0..200_000).collect();
+        let capacities: Vec<usize> = (0..200_000).collect();
         let capacity = capacities
             .partition_point(|&keys| Shape::new(keys, rate).unwrap().bytes <= shape.bytes)
             - 1;
@@ -51,7 +51,7 @@ fn a_full_filter_meets_its_rate_and_knows_it() -> Outcome {
 #[test]
 fn tiny_filters_meet_their_rate_on_average() -> Outcome {
     for capacity in [1, 2, 10, 26, 100] {
-        let shape = Shape::new(capacity as u64, 0.01)?;
+        let shape = Shape::new(capacity as usize, 0.01)?;
         let rates =
             (0..500).map(|set| filled(shape, set * 100..set * 100 + capacity).current_rate());
         assert!(rates.sum::<f64>() / 500.0 <= 0.0105, "{capacity} keys");
@@ -76,13 +76,38 @@ fn folding_gives_the_filter_that_the_smaller_size_would_have() -> Outcome {
     let mut filter = filled(Shape { bytes: 384 }, 0..2);
     assert!(filter.fold_to_rate(0.5)?);
     assert_eq!(filter, filled(Shape { bytes: 96 }, 0..2));
+    Ok(())
+}
 
-    for (ours, theirs) in [(1024, 3072), (3072, 1024)] {
-        let mut union = filled(Shape { bytes: ours }, 0..100);
-        union.union_with(&filled(Shape { bytes: theirs }, 100..200))?;
-        assert_eq!(union, filled(Shape { bytes: 1024 }, 0..200));
-    }
-    assert!(filter.union_with(&filled(Shape { bytes: 64 }, 0..1)).is_err());
+#[test]
+fn a_union_takes_in_a_larger_filter_and_never_shrinks() -> Outcome {
+    let mut small = filled(Shape { bytes: 1024 }, 0..100);
+    let mut large = filled(Shape { bytes: 3072 }, 100..200);
+    let message = large.union_with(&small).unwrap_err().to_string();
+    assert!(message.contains("3072 and 1024 bytes, and a smaller filter's keys"), "{message}");
+    large.union_with(&small.empty_like()?)?;
+    assert_eq!(large, filled(Shape { bytes: 3072 }, 100..200));
+
+    small.union_with(&large)?;
+    assert_eq!(small, filled(Shape { bytes: 1024 }, 0..200));
+    assert!(small.union_with(&filled(Shape { bytes: 1536 }, 0..1)).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_union_that_would_pass_the_receivers_rate_is_refused() -> Outcome {
+    let large = |keys| filled(Shape { bytes: 1 << 20 }, 0..keys);
+    let mut strict = ParquetFilter::<i64>::new(1000, 1e-6)?;
+    let error = strict.union_with(&large(3000)).unwrap_err();
+    assert!(error.to_string().contains("which is over 1e-6"), "{error}");
+    assert_eq!((error.kind(), strict.count_ones()), (bloomline::ErrorKind::Mismatch, 0));
+    strict.union_with(&large(500))?;
+
+    // A filter that was read is held to 1%.
+    let mut read = ParquetFilter::<i64>::from_bytes(&strict.to_bytes())?;
+    read.union_with(&large(3000))?;
+    assert!(read.union_with(&large(100_000)).is_err());
+    assert_eq!(read, filled(strict.shape(), 0..3000));
     Ok(())
 }
 

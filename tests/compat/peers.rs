@@ -1,15 +1,11 @@
 //! Against the real programs: the fixtures that they made, and, from scripts/compat/cross-test, the
 //! programs themselves.
 
-use crate::support::{FromLine, Known, Outcome, digits, lines, with_key_type};
+use crate::support::{FromLine, Known, Outcome, check_known, digits, lines, with_key_type};
 use bloomline::compat::bip37::{Bip37Filter, Update};
 use bloomline::compat::guava::{self, GuavaFilter, Strategy};
 use bloomline::compat::parquet::{self as split_block, ParquetFilter};
 use bloomline::compat::spark::{self, SparkFilter, SparkJoinFilter, Version};
-use parquet::data_type::{ByteArrayType, Int32Type, Int64Type};
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataWriter};
-use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::parser::parse_message_type;
 use rand::{Rng, SeedableRng, rngs::SmallRng};
 use std::path::Path;
 use std::process::Command;
@@ -64,8 +60,12 @@ fn fixtures_have_the_same_bytes_and_answers() -> Outcome {
         );
         let (keys, stored) = (probes[..40].to_vec(), std::fs::read(&path)?);
         let known = Known { keys, stored, changed: None, probes, answers: answers.into() };
-        with_filter!(format, key_type, 40, 0.2, |F, empty, K| known
-            .check::<K, _>(empty, F::load(&path)?));
+        with_filter!(format, key_type, 40, 0.2, |F, empty, K| check_known!(
+            known,
+            K,
+            empty,
+            F::load(&path)?
+        ));
     }
     Ok(())
 }
@@ -82,52 +82,6 @@ fn random_line(key_type: &str, random: &mut SmallRng) -> String {
     }
 }
 
-/// A Parquet file of one column, `key`, whose footer points at `filter`.
-fn parquet_file(
-    key_type: &str,
-    keys: &[String],
-    filter: &[u8],
-) -> parquet::errors::Result<Vec<u8>> {
-    let column = match key_type {
-        "int" => "int32 key",
-        "long" => "int64 key",
-        "string" => "binary key (STRING)",
-        _ => "binary key",
-    };
-    let schema = parse_message_type(&format!("message keys {{ required {column}; }}"))?;
-    let mut file = Vec::new();
-    let mut writer = SerializedFileWriter::new(&mut file, schema.into(), Default::default())?;
-    let mut group = writer.next_row_group()?;
-    let mut column = group.next_column()?.expect("there is one");
-    let bytes = |key: &String| match key_type {
-        "string" => key.as_str().into(),
-        _ => Vec::from_line(key).into(),
-    };
-    match key_type {
-        "int" => column.typed::<Int32Type>().write_batch(&i32::from_lines(keys), None, None),
-        "long" => column.typed::<Int64Type>().write_batch(&i64::from_lines(keys), None, None),
-        _ => column.typed::<ByteArrayType>().write_batch(
-            &keys.iter().map(bytes).collect::<Vec<_>>(),
-            None,
-            None,
-        ),
-    }?;
-    column.close()?;
-    group.close()?;
-    let written = writer.close()?;
-
-    // A reader sees only the last footer.
-    let mut group = written.row_group(0).clone();
-    group.columns_mut()[0] = (group.column(0).clone().into_builder())
-        .set_bloom_filter_offset(Some(file.len() as i64))
-        .set_bloom_filter_length(Some(filter.len() as i32))
-        .build()?;
-    file.extend(filter);
-    let footer = ParquetMetaData::new(written.file_metadata().clone(), vec![group]);
-    ParquetMetaDataWriter::new(&mut file, &footer).finish()?;
-    Ok(file)
-}
-
 #[test]
 #[ignore = "scripts/compat/cross-test sets up the real programs, and runs this"]
 fn real_programs_find_every_key_that_we_wrote() -> Outcome {
@@ -141,15 +95,11 @@ fn real_programs_find_every_key_that_we_wrote() -> Outcome {
     for (format, key_type) in cases.chain([("bip37", "bytes")]) {
         let probes: Vec<String> =
             (0..2 * KEYS).map(|_| random_line(key_type, &mut random)).collect();
-        let (mut stored, ours) =
-            with_filter!(format, key_type, KEYS as u64, 0.05, |F, empty, K| {
-                let (mut filter, probes) = (empty, K::from_lines(&probes));
-                filter.insert_batch(&probes[..KEYS]);
-                (filter.to_bytes(), digits(filter.contains_batch(&probes)))
-            });
-        if format == "duckdb" {
-            stored = parquet_file(key_type, &probes[..KEYS], &stored)?;
-        }
+        let (stored, ours) = with_filter!(format, key_type, KEYS, 0.05, |F, empty, K| {
+            let (mut filter, probes) = (empty, K::from_lines(&probes));
+            filter.insert_batch(&probes[..KEYS]);
+            (filter.to_bytes(), digits(filter.contains_batch(&probes)))
+        });
         std::fs::write(&filter_path, stored)?;
         std::fs::write(&probes_path, probes.join("\n") + "\n")?;
 

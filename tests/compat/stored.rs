@@ -118,3 +118,28 @@ fn errors_name_the_cause() {
     let error = GuavaFilter::<i64>::load("Cargo.toml").unwrap_err().to_string();
     assert!(error.starts_with("Cargo.toml: not a valid Guava filter: the strategy is"), "{error}");
 }
+
+#[test]
+fn a_whole_parquet_file_and_a_native_filter_are_named() -> Outcome {
+    let native = bloomline::BloomFilter::new(10, 0.01)?.to_bytes();
+    let file = tempfile::NamedTempFile::new()?;
+    for (bytes, name) in [
+        (&b"PAR1\x15\x04 ... PAR1"[..], "it is a whole Parquet file"),
+        (b"PARE ... PARE", "it is a whole Parquet file"),
+        (&native, "it is in bloomline's own format"),
+        (b"PARIS", "not a valid"),
+    ] {
+        std::fs::write(&file, bytes)?;
+        for error in [
+            ParquetFilter::<i64>::from_bytes(bytes).unwrap_err(),
+            ParquetFilter::<i64>::read_from(bytes).unwrap_err(),
+            ParquetFilter::<i64>::load(&file).unwrap_err(),
+            GuavaFilter::<i64>::load(&file).unwrap_err(),
+            SparkFilter::<i64>::load(&file).unwrap_err(),
+        ] {
+            assert!(error.to_string().contains(name), "{error}");
+            assert_eq!(error.to_string().contains("whole"), name.contains("whole"));
+        }
+    }
+    Ok(())
+}

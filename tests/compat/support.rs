@@ -1,8 +1,6 @@
 //! Keys as text, and the exam that every filter with known bytes and answers takes.
 
 use bloomline::compat::guava::Utf16;
-use bloomline::generic::{Insert, KeyFor, Store};
-use bloomline::{Backend, Filter};
 use std::path::Path;
 
 pub type Outcome = Result<(), Box<dyn std::error::Error>>;
@@ -73,15 +71,13 @@ pub struct Known {
     pub answers: String,
 }
 
-impl Known {
-    /// Checks single and batch calls on every back end. `read` is our reading of `stored`.
-    pub fn check<K, C>(&self, empty: Filter<C>, mut read: Filter<C>)
-    where
-        K: FromLine + KeyFor<C::Hasher>,
-        C: Insert + Store + Clone,
-    {
-        let (keys, probes) = (K::from_lines(&self.keys), K::from_lines(&self.probes));
-        for backend in Backend::supported() {
+/// Checks single and batch calls on every back end. `$read` is our reading of the stored bytes.
+macro_rules! check_known {
+    ($known:expr, $key:ty, $empty:expr, $read:expr) => {{
+        use $crate::support::digits;
+        let (known, empty, mut read) = (&$known, $empty, $read);
+        let [keys, probes] = [&known.keys, &known.probes].map(|lines| <$key>::from_lines(lines));
+        for backend in bloomline::Backend::supported() {
             let mut single = empty.clone();
             single.set_backend(backend).unwrap();
             let (mut batch, mut reporting) = (single.clone(), single.clone());
@@ -91,18 +87,19 @@ impl Known {
             let mut new = vec![0; keys.len().div_ceil(64)];
             reporting.insert_batch_into(&keys, &mut new);
             for built in [&single, &batch, &reporting, &read] {
-                assert!(built.to_bytes() == self.stored, "the bytes differ on {backend}");
+                assert!(built.to_bytes() == known.stored, "the bytes differ on {backend}");
             }
             assert_eq!(
                 digits((0..keys.len()).map(|key| new[key / 64] >> (key % 64) & 1 == 1)),
                 changed
             );
-            assert_eq!(self.changed.as_ref().unwrap_or(&changed), &changed);
+            assert_eq!(known.changed.as_ref().unwrap_or(&changed), &changed);
 
             read.set_backend(backend).unwrap();
-            assert_eq!(digits(probes.iter().map(|key| read.contains(key))), self.answers);
-            assert_eq!(digits(read.contains_batch(&probes)), self.answers);
+            assert_eq!(digits(probes.iter().map(|key| read.contains(key))), known.answers);
+            assert_eq!(digits(read.contains_batch(&probes)), known.answers);
             assert!(!read.contains_batch(&keys).contains(&false));
         }
-    }
+    }};
 }
+pub(crate) use check_known;

@@ -8,11 +8,9 @@
 #[path = "common/timing.rs"]
 mod timing;
 
-use bloomline::Filter;
 use bloomline::compat::bip37::Update;
 use bloomline::compat::spark::{self, Version};
 use bloomline::compat::{Bip37Filter, GuavaFilter, ParquetFilter, SparkFilter};
-use bloomline::generic::{Insert, KeyFor, Store};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use std::fmt::Display;
@@ -113,47 +111,79 @@ fn timed(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
+/// The calls that are timed.
+trait Timed<K>: Clone {
+    fn insert_all(&mut self, keys: &[K]);
+    fn probe_all(&self, keys: &[K], found: &mut [u64]) -> usize;
+    fn reset(&mut self);
+    fn stored(&self) -> Vec<u8>;
+    fn bytes(&self) -> usize;
+}
+
+macro_rules! timed_filters {
+    ($($key:ty: $($filter:ty),+;)+) => {$($(
+        impl Timed<$key> for $filter {
+            fn insert_all(&mut self, keys: &[$key]) {
+                self.insert_batch(keys);
+            }
+            fn probe_all(&self, keys: &[$key], found: &mut [u64]) -> usize {
+                self.contains_batch_into(keys, found)
+            }
+            fn reset(&mut self) {
+                self.clear();
+            }
+            fn stored(&self) -> Vec<u8> {
+                self.to_bytes()
+            }
+            fn bytes(&self) -> usize {
+                self.size_in_bytes()
+            }
+        }
+    )+)+};
+}
+timed_filters! {
+    i64: ParquetFilter<i64>, GuavaFilter<i64>, SparkFilter<i64>;
+    &'static str: ParquetFilter<str>, GuavaFilter<str>, SparkFilter<str>, Bip37Filter;
+}
+
 /// The columns that describe a filter that holds its first `capacity` keys.
-fn describe<K, C>(format: &str, capacity: u64, filter: &Filter<C>) -> String
-where
-    K: BenchKey + KeyFor<C::Hasher>,
-    C: Insert,
-{
-    let absent = K::column(capacity..capacity + 500_000);
-    let rate = filter.contains_iter(absent).filter(|&hit| hit).count() as f64 / 500_000.0;
-    format!("{format},{},{capacity},{},{rate:.4}", K::NAME, filter.size_in_bytes())
+fn describe<K: BenchKey>(format: &str, capacity: u64, filter: &impl Timed<K>) -> String {
+    const ABSENT: usize = 500_000;
+    let absent = K::column((capacity..).take(ABSENT));
+    let hits = filter.probe_all(&absent, &mut vec![0; ABSENT.div_ceil(64)]);
+    let rate = hits as f64 / ABSENT as f64;
+    format!("{format},{},{capacity},{},{rate:.4}", K::NAME, filter.bytes())
 }
 
 fn report(filter: &str, operation: &str, peer: &str, ours: f64, theirs: f64) {
     println!("{filter},{operation},{peer},{ours:.2},{theirs:.2},{:.2}", theirs / ours);
 }
 
-fn compare<K, C>(format: &str, capacity: u64, mut target: Filter<C>)
-where
-    K: BenchKey + KeyFor<C::Hasher>,
-    C: Insert + Store + Clone,
-{
+fn compare<K: BenchKey>(format: &str, capacity: u64, mut target: impl Timed<K>) {
     let mut full = target.clone();
     for start in (0..capacity).step_by(1 << 20) {
-        full.insert_batch(&K::column(start..capacity.min(start + (1 << 20))));
+        full.insert_all(&K::column(start..capacity.min(start + (1 << 20))));
     }
     let keys = K::column(0..capacity.min(1 << 20));
     let probes = probes::<K>(capacity);
 
     let folder = tempfile::tempdir().unwrap();
     let lines = |keys: &[K]| keys.iter().map(|key| format!("{key}\n")).collect::<String>().into();
-    let files = [target.to_bytes(), full.to_bytes(), lines(&keys), lines(&probes)];
+    let files = [target.stored(), full.stored(), lines(&keys), lines(&probes)];
     let paths = ["empty", "full", "keys", "probes"].map(|name| folder.path().join(name));
     paths.iter().zip(files).for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
     let start = |(name, mut command): (String, Command)| {
         command.arg(K::NAME).args(&paths).stdin(Stdio::piped()).stdout(Stdio::piped());
-        Peer { name, process: command.spawn().expect("run this through scripts/bench/record-compat") }
+        Peer {
+            name,
+            process: command.spawn().expect("run this through scripts/bench/record-compat"),
+        }
     };
     let mut peers: Vec<Peer> = peer_commands(format).into_iter().map(start).collect();
 
     let mut found = vec![0; probes.len().div_ceil(64)];
-    let hits = full.contains_batch_into(&probes, &mut found);
-    let described = describe::<K, C>(format, capacity, &full);
+    let hits = full.probe_all(&probes, &mut found);
+    let described = describe::<K>(format, capacity, &full);
     for (operation, len, hits) in [("probe", probes.len(), hits), ("insert", keys.len(), 0)] {
         let nanos = race(peers.len() + 1, len, |contender| match peers.get_mut(contender) {
             Some(peer) => {
@@ -162,11 +192,11 @@ where
                 elapsed
             }
             None if operation == "probe" => {
-                timed(|| _ = black_box(full.contains_batch_into(&probes, &mut found)))
+                timed(|| _ = black_box(full.probe_all(&probes, &mut found)))
             }
             None => {
-                target.clear();
-                timed(|| target.insert_batch(&keys))
+                target.reset();
+                timed(|| target.insert_all(&keys))
             }
         });
         for (peer, &theirs) in peers.iter().zip(&nanos) {
@@ -177,7 +207,7 @@ where
 
 /// Against a plain loop over a library's Murmur3, which is what Bitcoin Core runs.
 fn compare_bip37(capacity: u64) {
-    let mut full = Bip37Filter::new(capacity, RATE, 0, Update::None).unwrap();
+    let mut full = Bip37Filter::new(capacity as usize, RATE, 0, Update::None).unwrap();
     let (mut target, mut plain_target) = (full.clone(), full.bitset().to_vec());
     let keys = <&str>::column(0..capacity);
     full.insert_batch(&keys);
@@ -188,7 +218,7 @@ fn compare_bip37(capacity: u64) {
     };
     let is_set = |bit: usize| full.bitset()[bit / 8] >> (bit % 8) & 1 != 0;
     let plain_contains = |key: &&&str| (0..shape.k).all(|index| is_set(position(key, index)));
-    let described = describe::<&str, _>("bip37", capacity, &full);
+    let described = describe::<&str>("bip37", capacity, &full);
 
     let (mut found, mut hits) = (vec![0; probes.len().div_ceil(64)], [0; 2]);
     let nanos = race(2, probes.len(), |contender| match contender {
@@ -229,8 +259,8 @@ fn main() -> bloomline::Result<()> {
                 "spark-v1" => SparkFilter::<$key_type>::with_shape(v1));
         };
         ($key:ty, $capacity:expr; $($format:literal => $filter:expr),+) => {$(
-            if wanted($format, <$key>::NAME, $capacity) {
-                compare::<$key, _>($format, $capacity, $filter?);
+            if wanted($format, <$key>::NAME, $capacity as u64) {
+                compare::<$key>($format, $capacity as u64, $filter?);
             }
         )+};
     }

@@ -1,13 +1,14 @@
 //! BIP37 hashes a key once for each of its bits. Here eight seeds share each pass over the key.
 
-use super::{MAX_K, Shape};
 use crate::bitmap;
-use crate::compat::foreign::{Kernel, key_types};
-use crate::compat::keys::Hashes;
+use crate::compat::format::Hashes;
 use crate::compat::modulus::Modulus;
 use crate::compat::murmur32::{finish, round, scramble};
 use crate::simd::Cpu;
 use crate::simd::scattered::{is_set, set};
+
+/// The most hashes for each key that a node accepts.
+pub const MAX_K: u32 = 50;
 
 const LANES: usize = 8;
 const SEED_STEP: u32 = 0xfba4_c795;
@@ -16,20 +17,10 @@ const SEED_STEP: u32 = 0xfba4_c795;
 type AllHashes = [[u32; LANES]; (MAX_K as usize).div_ceil(LANES)];
 
 #[derive(Clone, Copy)]
-pub struct Seeded {
-    bits: Modulus,
-    k: usize,
-    tweak: u32,
-}
-
-key_types!(Shape => Seeded: [u8]);
-
-impl From<Shape> for Seeded {
-    fn from(Shape { bytes, k, tweak, .. }: Shape) -> Self {
-        // With no bytes, a key has no bits to set or test, so it matches.
-        let k = if bytes == 0 { 0 } else { k as usize };
-        Self { bits: Modulus::new(u64::from(bytes.max(1)) * 8), k, tweak }
-    }
+pub struct Bip37 {
+    pub(super) bits: Modulus,
+    pub(super) k: usize,
+    pub(super) tweak: u32,
 }
 
 #[inline(always)]
@@ -44,7 +35,10 @@ fn murmur3(key: &[u8], mut states: [u32; LANES]) -> [u32; LANES] {
     states
 }
 
-impl Hashes<[u8]> for Seeded {
+/// The largest filter fits the nearest caches, so keys go one by one.
+impl Hashes<[u8]> for Bip37 {
+    type Hash = AllHashes;
+
     #[inline]
     fn hash(self, cpu: Cpu, key: &[u8]) -> AllHashes {
         cpu.vectorize(
@@ -61,11 +55,6 @@ impl Hashes<[u8]> for Seeded {
             },
         )
     }
-}
-
-/// The largest filter fits the nearest caches, so keys go one by one.
-impl Kernel for Seeded {
-    type Hash = AllHashes;
 
     #[inline]
     fn probe_one(self, _: Cpu, bits: &[u8], hashes: &AllHashes) -> bool {

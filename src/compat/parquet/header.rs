@@ -1,6 +1,6 @@
 //! `BloomFilterHeader`, in Thrift's compact protocol.
 
-use crate::compat::foreign::{Unreadable, take};
+use crate::compat::format::{Unreadable, take};
 use alloc::{format, vec, vec::Vec};
 
 type Result<T> = core::result::Result<T, Unreadable>;

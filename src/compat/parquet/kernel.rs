@@ -1,54 +1,44 @@
 //! How each physical type reaches the split-block kernel.
 
-use super::Shape;
+use super::split_block::{HASHED, SplitBlock};
 use crate::bitmap;
-use crate::compat::algebra::BLOCK_BYTES;
-use crate::compat::foreign::{Kernel, KeyType, key_types};
-use crate::compat::keys::{Hashes, Untyped};
-use crate::simd::Cpu;
-use crate::simd::split_block::{HASHED, SplitBlock};
+use crate::compat::format::{Hashes, runs_on};
+use crate::simd::{Cpu, pipeline};
 use twox_hash::XxHash64;
+
+#[derive(Clone, Copy)]
+pub struct Parquet {
+    pub(super) blocks: u32,
+}
 
 /// Numbers of `WIDTH` bytes go to the kernel as their bits, and it hashes them on vectors. Other
 /// keys are [`HASHED`] first.
 #[derive(Clone, Copy)]
-pub struct Values<const WIDTH: u64, const FLOAT: bool = false>(SplitBlock<WIDTH>);
-
-key_types!(Shape => Values<4>: i32);
-key_types!(Shape => Values<8>: i64);
-key_types!(Shape => Values<4, true>: f32);
-key_types!(Shape => Values<8, true>: f64);
-key_types!(Shape => Values<HASHED>: str, [u8], Untyped);
-
-impl<const N: usize> KeyType<Shape> for [u8; N] {
-    type Kernel = Values<HASHED>;
-    type Keys = Self;
-}
+struct Values<const WIDTH: u64, const FLOAT: bool>(SplitBlock<WIDTH>);
 
 macro_rules! hashes {
-    ($($kernel:ty: |$value:ident: $type:ty| $hash:expr;)+) => {$(
-        impl Hashes<$type> for $kernel {
+    ($($width:tt, $float:tt: |$value:ident: $type:ty| $hash:expr;)+) => {$(
+        impl Hashes<$type> for Parquet {
+            runs_on!(u64, |Self { blocks }| Values::<$width, $float>(SplitBlock::new(blocks)));
+
             #[inline(always)]
             fn hash(self, _: Cpu, $value: &$type) -> u64 {
                 $hash
+            }
+
+            #[inline(always)]
+            fn in_place(words: &[u64]) -> Option<&[u64]> {
+                ($width == 8).then_some(words)
             }
         }
     )+};
 }
 hashes! {
-    Values<4>: |value: i32| value.cast_unsigned().into();
-    Values<8>: |value: i64| value.cast_unsigned();
-    Values<4, true>: |value: f32| value.to_bits().into();
-    Values<8, true>: |value: f64| value.to_bits();
-    Values<HASHED>: |value: i32| XxHash64::oneshot(0, &value.to_le_bytes());
-    Values<HASHED>: |value: i64| XxHash64::oneshot(0, &value.to_le_bytes());
-    Values<HASHED>: |bytes: [u8]| XxHash64::oneshot(0, bytes);
-}
-
-impl<const WIDTH: u64, const FLOAT: bool> From<Shape> for Values<WIDTH, FLOAT> {
-    fn from(shape: Shape) -> Self {
-        Self(SplitBlock::new((shape.bytes / BLOCK_BYTES as u64) as u32))
-    }
+    4, false: |value: i32| value.cast_unsigned().into();
+    8, false: |value: i64| value.cast_unsigned();
+    4, true: |value: f32| value.to_bits().into();
+    8, true: |value: f64| value.to_bits();
+    HASHED, false: |bytes: [u8]| XxHash64::oneshot(0, bytes);
 }
 
 impl<const WIDTH: u64, const FLOAT: bool> Values<WIDTH, FLOAT> {
@@ -67,18 +57,9 @@ impl<const WIDTH: u64, const FLOAT: bool> Values<WIDTH, FLOAT> {
     fn may_hold_a_zero(self, cpu: Cpu, bits: &[u8]) -> bool {
         self.0.contains(cpu, bits, 0) || self.0.contains(cpu, bits, Self::MINUS_ZERO)
     }
-}
-
-impl<const WIDTH: u64, const FLOAT: bool> Kernel for Values<WIDTH, FLOAT> {
-    type Hash = u64;
 
     #[inline(always)]
-    fn in_place(words: &[u64]) -> Option<&[u64]> {
-        (WIDTH == 8).then_some(words)
-    }
-
-    #[inline(always)]
-    fn probe_one(self, cpu: Cpu, bits: &[u8], &value: &u64) -> bool {
+    fn probe_one(self, cpu: Cpu, bits: &[u8], value: u64) -> bool {
         if Self::has_twins(value) {
             return value & !Self::MINUS_ZERO != 0 || self.may_hold_a_zero(cpu, bits);
         }
@@ -86,7 +67,7 @@ impl<const WIDTH: u64, const FLOAT: bool> Kernel for Values<WIDTH, FLOAT> {
     }
 
     fn probe(self, cpu: Cpu, bits: &[u8], values: &[u64], found: &mut [u64]) {
-        self.0.probe(cpu, bits, values, found);
+        pipeline::probe(cpu, self.0, bits, values, found);
         if !FLOAT {
             return;
         }
@@ -108,11 +89,11 @@ impl<const WIDTH: u64, const FLOAT: bool> Kernel for Values<WIDTH, FLOAT> {
     }
 
     #[inline(always)]
-    fn insert_one(self, cpu: Cpu, bits: &mut [u8], &value: &u64) -> bool {
+    fn insert_one(self, cpu: Cpu, bits: &mut [u8], value: u64) -> bool {
         self.0.insert_one(cpu, bits, value)
     }
 
     fn insert(self, cpu: Cpu, bits: &mut [u8], values: &[u64], new: Option<&mut [u64]>) {
-        self.0.insert(cpu, bits, values, new);
+        pipeline::insert(cpu, self.0, bits, values, new);
     }
 }

@@ -1,17 +1,19 @@
 //! Spark's `util.sketch.BloomFilter`, and the runtime join filters that are built on it.
 
 mod hash;
+mod join;
+mod shape;
 
-pub use hash::{Join, Null, xxhash64};
+pub use join::{Join, Null, xxhash64};
+pub use shape::{Shape, Version};
 
-use super::foreign::{Foreign, Format, KeyType, Unreadable, take};
-use super::stride;
-use crate::error::{Error, Result};
-use crate::filter::Filter;
+use super::foreign::Foreign;
+use super::format::{Format, Hashes};
+use super::keys::TypedKey;
+use super::methods::{filter_calls, key_type_calls, standard_traits, view_calls};
+use crate::error::Result;
 use crate::memory::Memory;
-use crate::sizing::check_same;
-use alloc::{format, string::String, vec::Vec};
-use core::fmt;
+use hash::Spark;
 
 /// Spark's Bloom filter, as `df.stat.bloomFilter` makes it. `T` is `i8`, `i16`, `i32` or `i64`,
 /// which all hash as the same `long`, or `str` or `[u8]`.
@@ -24,10 +26,37 @@ use core::fmt;
 /// assert!(SparkFilter::<str>::from_bytes(&filter.to_bytes())?.contains("alice"));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
-pub type SparkFilter<T> = Filter<Foreign<Shape, Memory, T>>;
+pub struct SparkFilter<T: ?Sized> {
+    core: Foreign<Shape, Memory, T>,
+}
+
+impl<T: ?Sized> SparkFilter<T> {
+    /// An empty filter, as `BloomFilter.create(capacity, rate)` makes it from Spark 4.1 on. Earlier
+    /// releases need a [`Shape`] with [`Version::V1`].
+    ///
+    /// # Errors
+    /// As [`Shape::new`], or if the bits cannot be allocated.
+    pub fn new(capacity: usize, rate: f64) -> Result<Self> {
+        Self::with_shape(Shape::new(capacity, rate)?)
+    }
+
+    filter_calls!(SparkView<'v, T> where K: TypedKey<T>, Spark: Hashes<K::Value>);
+    key_type_calls!(SparkView, SparkFilter);
+}
+
+standard_traits!([T: ?Sized] SparkFilter<T>, SparkView<'v, T> where K: TypedKey<T>, Spark: Hashes<K::Value>);
 
 /// [`SparkFilter`] in borrowed bytes. For a join filter, `T` is a [`Join`].
-pub type SparkView<'a, T> = Filter<Foreign<Shape, &'a [u8], T>>;
+pub struct SparkView<'a, T: ?Sized> {
+    core: Foreign<Shape, &'a [u8], T>,
+}
+
+impl<'a, T: ?Sized> SparkView<'a, T> {
+    view_calls!(where K: TypedKey<T>, Spark: Hashes<K::Value>);
+    key_type_calls!(SparkView, SparkView<'a>);
+}
+
+standard_traits!(['a, T: ?Sized] SparkView<'a, T>, SparkView<'v, T>);
 
 /// A runtime join filter: a [`SparkFilter`] of each key's [`xxhash64`]. The stored bytes don't tell
 /// the two apart.
@@ -40,6 +69,9 @@ pub type SparkView<'a, T> = Filter<Foreign<Shape, &'a [u8], T>>;
 /// | `f32`, `f64` | float, double, with one zero and one NaN |
 /// | `str`, `[u8]` | string in the default collation, binary |
 ///
+/// Its `view` and `with_key_type` give a plain filter: of the hashes for `i64`, or of keys for a
+/// [`Join`].
+///
 /// ```
 /// use bloomline::compat::spark::{Null, Shape, SparkJoinFilter};
 ///
@@ -48,152 +80,28 @@ pub type SparkView<'a, T> = Filter<Foreign<Shape, &'a [u8], T>>;
 /// assert!(filter.contains(&0.0) && !filter.contains(&Null));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
-pub type SparkJoinFilter<T> = SparkFilter<Join<T>>;
+pub struct SparkJoinFilter<T: ?Sized> {
+    core: Foreign<Shape, Memory, Join<T>>,
+}
 
-impl<T: KeyType<Shape> + ?Sized> SparkFilter<T> {
+impl<T: ?Sized> SparkJoinFilter<T> {
     /// An empty filter, as `BloomFilter.create(capacity, rate)` makes it from Spark 4.1 on. Earlier
     /// releases need a [`Shape`] with [`Version::V1`].
     ///
     /// # Errors
     /// As [`Shape::new`], or if the bits cannot be allocated.
-    pub fn new(capacity: u64, rate: f64) -> Result<Self> {
+    pub fn new(capacity: usize, rate: f64) -> Result<Self> {
         Self::with_shape(Shape::new(capacity, rate)?)
     }
+
+    filter_calls!(SparkView<'v, Join<T>> where K: TypedKey<Join<T>>, Spark: Hashes<K::Value>);
+    key_type_calls!(SparkView, SparkFilter);
 }
 
-/// The version of Spark's format. The two set different bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Version {
-    /// Every release reads it. It uses only a filter's first 2^31 bits.
-    V1 = 1,
-    /// The default from Spark 4.1 on.
-    #[default]
-    V2 = 2,
-}
+standard_traits!([T: ?Sized] SparkJoinFilter<T>, SparkView<'v, Join<T>> where K: TypedKey<Join<T>>, Spark: Hashes<K::Value>);
 
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-/// The parameters of a [`SparkFilter`]. The constructors choose V2 and a seed of 0.
-///
-/// ```
-/// use bloomline::compat::spark::{Shape, SparkFilter, Version};
-///
-/// let for_spark_3 = Shape { version: Version::V1, ..Shape::new(1000, 0.03)? };
-/// assert_eq!(SparkFilter::<i64>::with_shape(for_spark_3)?.to_bytes()[..4], [0, 0, 0, 1]);
-/// # Ok::<(), bloomline::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Shape {
-    /// The format's version.
-    pub version: Version,
-    /// The bits that a key sets: 1 or more, and no more than there are.
-    pub k: u32,
-    /// The hash's seed. V1 has only 0.
-    pub seed: i32,
-    /// The size in 64-bit words: 1 to 2^31 - 1.
-    pub words: u32,
-}
-
-/// The default `spark.sql.optimizer.runtime.bloomFilter.maxNumItems` and `maxNumBits`.
-const MAX_SQL_CAPACITY: u64 = 4_000_000;
-const MAX_SQL_BITS: u64 = 1 << 26;
-
-impl Shape {
-    /// What `BloomFilter.create(capacity, rate)` chooses.
-    ///
-    /// # Errors
-    /// Where Spark throws: if `capacity` is 0, or `rate` is not between 0 and 1, or gives no bits
-    /// or over 16 GiB of them.
-    pub fn new(capacity: u64, rate: f64) -> Result<Self> {
-        Self::with_bits(capacity, stride::optimal_bits(capacity, rate)?)
-    }
-
-    /// What `BloomFilter.create(capacity, bits)` chooses.
-    ///
-    /// # Errors
-    /// If `capacity` or `bits` is 0, or the bits take over 16 GiB.
-    pub fn with_bits(capacity: u64, bits: u64) -> Result<Self> {
-        if capacity == 0 {
-            return Err(Error::parameter("capacity is 0, but Spark's must be 1 or more"));
-        }
-        let (k, words) = (stride::k_for_bits(capacity, bits), stride::words_for(capacity, bits)?);
-        Ok(Self { version: Version::default(), k, seed: 0, words })
-    }
-
-    /// What `bloom_filter_agg` chooses for its optional arguments, under the default settings. Those
-    /// cut them down to 4,000,000 keys and 2^26 bits.
-    ///
-    /// # Errors
-    /// If an argument is 0.
-    pub fn for_aggregate(capacity: Option<u64>, bits: Option<u64>) -> Result<Self> {
-        let bits = bits.unwrap_or(capacity.map_or(1 << 23, |keys| keys.saturating_mul(8)));
-        Self::with_bits(capacity.unwrap_or(1_000_000).min(MAX_SQL_CAPACITY), bits.min(MAX_SQL_BITS))
-    }
-
-    /// What the optimizer chooses for a join side of an estimated `rows`, under the default settings.
-    ///
-    /// # Errors
-    /// If `rows` is 0.
-    pub fn for_runtime_filter(rows: u64) -> Result<Self> {
-        const MAX_RATE: f64 = 0.03;
-        let rate = (rows.max(1) as f64 / (MAX_SQL_CAPACITY as f64 / MAX_RATE)).min(MAX_RATE);
-        Self::for_aggregate(Some(rows), Some(stride::optimal_bits(rows, rate)?))
-    }
-}
-
-impl Format for Shape {
-    const NAME: &str = "Spark";
-
-    fn size_in_bytes(self) -> u64 {
-        u64::from(self.words) * 8
-    }
-
-    fn check(self) -> Result<(), String> {
-        stride::check_words(self.words)?;
-        // Spark never chooses more, and a few bytes that did would take seconds for each key.
-        let max_k = (self.size_in_bytes() * 8).min(i32::MAX as u64);
-        if !(1..=max_k).contains(&self.k.into()) {
-            return Err(format!("k is {}, but must be 1 to {max_k}", self.k));
-        }
-        if self.version == Version::V1 && self.seed != 0 {
-            return Err(format!("the seed is {}, but V1 has only 0", self.seed));
-        }
-        Ok(())
-    }
-
-    fn check_same_bits(self, other: Self) -> Result<()> {
-        check_same("version", self.version, other.version)?;
-        check_same("k", self.k, other.k)?;
-        check_same("seed", self.seed, other.seed)
-    }
-
-    fn frame(self) -> [Vec<u8>; 2] {
-        let seed = (self.version == Version::V2).then_some(self.seed.cast_unsigned());
-        let fields = [Some(self.version as u32), Some(self.k), seed, Some(self.words)];
-        [fields.into_iter().flatten().flat_map(u32::to_be_bytes).collect(), Vec::new()]
-    }
-
-    fn read_header(input: &mut &[u8]) -> Result<Self, Unreadable> {
-        let mut field = || take(input).map(u32::from_be_bytes);
-        let version = match field()? {
-            1 => Version::V1,
-            2 => Version::V2,
-            other => {
-                return Err(Unreadable::Invalid(format!(
-                    "the version is {other}, but must be 1 or 2"
-                )));
-            }
-        };
-        let k = field()?;
-        let seed = if version == Version::V2 { field()?.cast_signed() } else { 0 };
-        Ok(Self { version, k, seed, words: field()? })
-    }
-
-    fn k(self) -> u32 {
-        self.k
+impl<T: ?Sized> From<SparkFilter<Join<T>>> for SparkJoinFilter<T> {
+    fn from(filter: SparkFilter<Join<T>>) -> Self {
+        Self { core: filter.core }
     }
 }

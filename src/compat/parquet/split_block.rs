@@ -1,10 +1,10 @@
 //! Parquet's layout: one bit in each of the eight little-endian 32-bit words of a 256-bit block.
+#![allow(unsafe_code)]
 
-use super::pipeline::{self, Scheme};
-use super::{Cpu, GROUP, Isa, Lanes};
-use core::marker::PhantomData;
+use crate::simd::pipeline::Scheme;
+use crate::simd::{Cpu, GROUP, Isa, Lanes};
 
-const BLOCK_BYTES: usize = 32;
+pub(super) const BLOCK_BYTES: usize = 32;
 
 const SALTS: [u32; 8] = [
     0x47b6_137b,
@@ -18,7 +18,7 @@ const SALTS: [u32; 8] = [
 ];
 
 /// The `WIDTH` of values that are already hashes.
-pub(crate) const HASHED: u64 = 0;
+pub(super) const HASHED: u64 = 0;
 
 /// XXH64, with seed 0, of the low `WIDTH` bytes of each lane: 4 or 8.
 #[inline(always)]
@@ -49,23 +49,18 @@ fn xxh64<const WIDTH: u64, V: Lanes>(value: V) -> V {
 
 /// A filter's size, for values of `WIDTH` bytes that are still to be hashed.
 #[derive(Clone, Copy)]
-pub(crate) struct SplitBlock<const WIDTH: u64> {
+pub(super) struct SplitBlock<const WIDTH: u64> {
     blocks: u32,
 }
 
-/// Runs `$body` with `$bits` naming the [`Bits`] for a CPU.
-macro_rules! with_bits {
-    ($cpu:expr, |$bits:ident| $body:expr) => {
-        match $cpu.backend() {
+/// Makes `$call` in the module for this CPU. Each needs blocks that are valid to read, and for `set`
+/// to write. They need not be aligned.
+macro_rules! on_cpu {
+    ($has_avx2:expr, $($call:tt)+) => {
+        match $has_avx2 {
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            super::Backend::Avx2 | super::Backend::Avx512 => {
-                type $bits = avx2::Avx2Bits;
-                $body
-            }
-            _ => {
-                type $bits = PortableBits;
-                $body
-            }
+            true => avx2::$($call)+,
+            _ => portable::$($call)+,
         }
     };
 }
@@ -86,8 +81,8 @@ impl<const WIDTH: u64> SplitBlock<WIDTH> {
     pub fn contains(self, cpu: Cpu, filter: &[u8], value: u64) -> bool {
         let (offset, hash) = self.locate(value);
         let block = filter[offset as usize..][..BLOCK_BYTES].as_ptr();
-        // SAFETY: `with_bits` chose for this CPU, and `block` is a slice of a block's length.
-        with_bits!(cpu, |B| unsafe { B::test(block, hash as u32) })
+        // SAFETY: `on_cpu` chooses for this CPU, and `block` is a slice of a block's length.
+        unsafe { on_cpu!(cpu.has_avx2(), test(block, hash as u32)) }
     }
 
     #[inline(always)]
@@ -95,72 +90,32 @@ impl<const WIDTH: u64> SplitBlock<WIDTH> {
         let (offset, hash) = self.locate(value);
         let block = filter[offset as usize..][..BLOCK_BYTES].as_mut_ptr();
         // SAFETY: as in `contains`.
-        with_bits!(cpu, |B| unsafe { B::set(block, hash as u32) })
-    }
-
-    pub fn probe(self, cpu: Cpu, filter: &[u8], values: &[u64], found: &mut [u64]) {
-        with_bits!(cpu, |B| {
-            pipeline::probe(cpu, On(self, PhantomData::<B>), filter, values, found)
-        });
-    }
-
-    pub fn insert(self, cpu: Cpu, filter: &mut [u8], values: &[u64], new: Option<&mut [u64]>) {
-        with_bits!(cpu, |B| {
-            pipeline::insert(cpu, On(self, PhantomData::<B>), filter, values, new)
-        });
+        unsafe { on_cpu!(cpu.has_avx2(), set(block, hash as u32)) }
     }
 }
 
 /// Where a group's bits lie.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Spots {
+pub(super) struct Spots {
     offsets: [u64; GROUP],
     hashes: [u64; GROUP],
 }
 
-/// One instruction set's way with a block.
-///
-/// Each call needs a CPU that has those instructions, and blocks that are valid to read, and for
-/// `set` to write. They need not be aligned.
-trait Bits: Copy {
-    unsafe fn test(block: *const u8, hash: u32) -> bool;
-
-    /// Says whether any bit was clear.
-    unsafe fn set(block: *mut u8, hash: u32) -> bool;
-
-    #[inline(always)]
-    unsafe fn test_group(base: *const u8, spots: &Spots) -> u8 {
-        let mut found = 0;
-        for key in 0..GROUP {
-            // SAFETY: the caller vouches for the CPU, and for the block at each offset.
-            let hit = unsafe {
-                Self::test(base.add(spots.offsets[key] as usize), spots.hashes[key] as u32)
-            };
-            found |= u8::from(hit) << key;
-        }
-        found
-    }
-}
-
-/// Made only within `with_bits`, so the CPU has `B`'s instructions.
-#[derive(Clone, Copy)]
-struct On<B, const WIDTH: u64>(SplitBlock<WIDTH>, PhantomData<B>);
-
 // SAFETY: a 32-bit number times `blocks`, over 2^32, is below `blocks`. With no blocks the offset
 // is 0, which `bytes` still covers.
-unsafe impl<B: Bits, const WIDTH: u64> Scheme for On<B, WIDTH> {
+unsafe impl<const WIDTH: u64> Scheme for SplitBlock<WIDTH> {
     type Spots = Spots;
     const SPAN_BYTES: usize = BLOCK_BYTES;
 
     #[inline(always)]
     fn bytes(self) -> usize {
-        (self.0.blocks.max(1) as usize).saturating_mul(BLOCK_BYTES)
+        (self.blocks.max(1) as usize).saturating_mul(BLOCK_BYTES)
     }
 
     #[inline(always)]
     fn place<I: Isa>(self, isa: I, values: [u64; GROUP]) -> Spots {
-        let (offsets, hashes) = self.0.locate(isa.lanes(values));
+        let (offsets, hashes) = self.locate(isa.lanes(values));
         Spots { offsets: offsets.into(), hashes: hashes.into() }
     }
 
@@ -171,21 +126,20 @@ unsafe impl<B: Bits, const WIDTH: u64> Scheme for On<B, WIDTH> {
 
     #[inline(always)]
     unsafe fn set<I: Isa>(_: I, block: *mut u8, spots: &Spots, key: usize) -> bool {
-        // SAFETY: the CPU suits `B`, and the caller vouches for the block.
-        unsafe { B::set(block, spots.hashes[key] as u32) }
+        // SAFETY: holding an `I` proves its instructions, and the caller vouches for the block.
+        unsafe { on_cpu!(I::HAS_AVX2, set(block, spots.hashes[key] as u32)) }
     }
 
     #[inline(always)]
     unsafe fn test<I: Isa>(_: I, base: *const u8, spots: &Spots) -> u8 {
-        // SAFETY: the CPU suits `B`, and every block lies within the bytes that the caller vouches for.
-        unsafe { B::test_group(base, spots) }
+        // SAFETY: holding an `I` proves its instructions, and every block lies within the bytes that the caller vouches for.
+        unsafe { on_cpu!(I::HAS_AVX2, test_group(base, spots)) }
     }
 }
 
-#[derive(Clone, Copy)]
-struct PortableBits;
+mod portable {
+    use super::{GROUP, SALTS, Spots};
 
-impl PortableBits {
     /// The bits of a key that a block lacks, in the byte order of the stored words.
     #[inline(always)]
     fn missing(block: [u32; 8], hash: u32) -> [u32; 8] {
@@ -193,36 +147,43 @@ impl PortableBits {
             (1u32 << (hash.wrapping_mul(SALTS[word]) >> 27)).to_le() & !block[word]
         })
     }
-}
 
-impl Bits for PortableBits {
     #[inline(always)]
-    unsafe fn test(block: *const u8, hash: u32) -> bool {
+    pub unsafe fn test(block: *const u8, hash: u32) -> bool {
         // SAFETY: the caller vouches for the block.
-        Self::missing(unsafe { block.cast::<[u32; 8]>().read_unaligned() }, hash) == [0; 8]
+        missing(unsafe { block.cast::<[u32; 8]>().read_unaligned() }, hash) == [0; 8]
     }
 
     #[inline(always)]
-    unsafe fn set(block: *mut u8, hash: u32) -> bool {
+    pub unsafe fn set(block: *mut u8, hash: u32) -> bool {
         let block = block.cast::<[u32; 8]>();
         // SAFETY: the caller vouches for the block.
         unsafe {
             let old = block.read_unaligned();
-            let missing = Self::missing(old, hash);
+            let missing = missing(old, hash);
             block.write_unaligned(core::array::from_fn(|word| old[word] | missing[word]));
             missing != [0; 8]
         }
+    }
+
+    #[inline(always)]
+    pub unsafe fn test_group(base: *const u8, spots: &Spots) -> u8 {
+        let mut found = 0;
+        for key in 0..GROUP {
+            // SAFETY: the caller vouches for the block at each offset.
+            let hit =
+                unsafe { test(base.add(spots.offsets[key] as usize), spots.hashes[key] as u32) };
+            found |= u8::from(hit) << key;
+        }
+        found
     }
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx2 {
-    use super::{Bits, GROUP, SALTS, Spots};
+    use super::{GROUP, SALTS, Spots};
     use crate::simd::avx2::all_negative;
     use core::arch::x86_64::*;
-
-    #[derive(Clone, Copy)]
-    pub(super) struct Avx2Bits;
 
     /// The top five bits of each lane say which bit of that word is the key's.
     #[inline]
@@ -237,38 +198,36 @@ mod avx2 {
         _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_srli_epi32::<27>(salted(hash)))
     }
 
-    impl Bits for Avx2Bits {
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        unsafe fn test(block: *const u8, hash: u32) -> bool {
-            // SAFETY: the caller vouches for the block.
-            _mm256_testc_si256(unsafe { _mm256_loadu_si256(block.cast()) }, mask(hash)) != 0
-        }
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn test(block: *const u8, hash: u32) -> bool {
+        // SAFETY: the caller vouches for the block.
+        _mm256_testc_si256(unsafe { _mm256_loadu_si256(block.cast()) }, mask(hash)) != 0
+    }
 
-        #[inline]
-        #[target_feature(enable = "avx2")]
-        unsafe fn set(block: *mut u8, hash: u32) -> bool {
-            // SAFETY: the caller vouches for the block.
-            unsafe {
-                let (old, mask) = (_mm256_loadu_si256(block.cast()), mask(hash));
-                _mm256_storeu_si256(block.cast(), _mm256_or_si256(old, mask));
-                _mm256_testc_si256(old, mask) == 0
-            }
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub unsafe fn set(block: *mut u8, hash: u32) -> bool {
+        // SAFETY: the caller vouches for the block.
+        unsafe {
+            let (old, mask) = (_mm256_loadu_si256(block.cast()), mask(hash));
+            _mm256_storeu_si256(block.cast(), _mm256_or_si256(old, mask));
+            _mm256_testc_si256(old, mask) == 0
         }
+    }
 
-        #[inline(always)]
-        unsafe fn test_group(base: *const u8, spots: &Spots) -> u8 {
-            // SAFETY: the caller vouches for AVX2, and for the block at each offset.
-            unsafe {
-                let mut signs = [_mm256_setzero_si256(); GROUP];
-                for (key, signs) in signs.iter_mut().enumerate() {
-                    let block = _mm256_loadu_si256(base.add(spots.offsets[key] as usize).cast());
-                    let inverse =
-                        _mm256_xor_si256(salted(spots.hashes[key] as u32), _mm256_set1_epi32(-1));
-                    *signs = _mm256_sllv_epi32(block, _mm256_srli_epi32::<27>(inverse));
-                }
-                all_negative(signs)
+    #[inline(always)]
+    pub unsafe fn test_group(base: *const u8, spots: &Spots) -> u8 {
+        // SAFETY: the caller vouches for AVX2, and for the block at each offset.
+        unsafe {
+            let mut signs = [_mm256_setzero_si256(); GROUP];
+            for (key, signs) in signs.iter_mut().enumerate() {
+                let block = _mm256_loadu_si256(base.add(spots.offsets[key] as usize).cast());
+                let inverse =
+                    _mm256_xor_si256(salted(spots.hashes[key] as u32), _mm256_set1_epi32(-1));
+                *signs = _mm256_sllv_epi32(block, _mm256_srli_epi32::<27>(inverse));
             }
+            all_negative(signs)
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Guava's and Spark's double hashing on AVX2, eight keys at a time.
 //!
-//! It is [`scattered`](super::scattered)'s plan of one bit of every key in each round. That loop
+//! It is [`scattered`](crate::simd::scattered)'s plan of one bit of every key in each round. That loop
 //! cannot vectorize a 64-bit remainder, or the dropping of keys that have failed.
+#![allow(unsafe_code)]
 
-use super::{Backend, Cpu, GROUP, outgrows_cache, prefetch};
 use crate::bitmap;
+use crate::simd::{Backend, Cpu, GROUP, outgrows_cache, prefetch};
 use bytemuck::cast;
 use core::arch::x86_64::*;
 
@@ -20,7 +21,7 @@ const MAX_WORDS: usize = 1 << 30;
 
 /// How a sum becomes a number that is not negative.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sums {
+pub(super) enum Sums {
     /// 32 bits, complemented if negative.
     Folded32,
     /// 64 bits, complemented if negative.
@@ -31,7 +32,7 @@ pub(crate) enum Sums {
 
 /// Holding one proves that the CPU has AVX2.
 #[derive(Clone, Copy)]
-pub(crate) struct Rounds {
+pub(super) struct Rounds {
     sums: Sums,
     k: u32,
     words: u32,
