@@ -4,9 +4,9 @@ use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::filter::traits::{Native, Store};
 use crate::memory::Memory;
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
 impl<C: Store> Filter<C> {
     /// Writes the filter to a file, atomically and durably: after a crash or a full disk, the path
@@ -29,42 +29,12 @@ impl<C: Store> Filter<C> {
     /// # Ok::<(), bloomline::Error>(())
     /// ```
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_as(path.as_ref(), true).map_err(|error| error.in_file(path.as_ref()))
+        crate::PendingFile::create(path)?.commit_with(|file| self.write_to(file))
     }
 
     /// [`save`](Self::save) that fails if the file exists.
     pub fn save_new(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_as(path.as_ref(), false).map_err(|error| error.in_file(path.as_ref()))
-    }
-
-    fn save_as(&self, path: &Path, replace: bool) -> Result<()> {
-        let old = fs::metadata(path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Err(Error::parameter("a filter can only be saved to a regular file"));
-        }
-        let path: PathBuf =
-            if old.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let folder = path.parent().unwrap_or(&path);
-
-        let mut builder = tempfile::Builder::new();
-        // A temporary file is private, but a new filter should follow the umask.
-        #[cfg(unix)]
-        if old.is_none() {
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        }
-        let temporary = builder.prefix(".bloomline-").suffix(".tmp").tempfile_in(folder)?;
-        self.write_to(temporary.as_file())?;
-        if let Some(old) = old {
-            temporary.as_file().set_permissions(old.permissions())?;
-        }
-        temporary.as_file().sync_all()?;
-        let persisted =
-            if replace { temporary.persist(&path) } else { temporary.persist_noclobber(&path) };
-        persisted.map_err(io::Error::from)?;
-        // The rename is durable only once its folder is.
-        #[cfg(unix)]
-        File::open(folder)?.sync_all()?;
-        Ok(())
+        crate::PendingFile::create_new(path)?.commit_with(|file| self.write_to(file))
     }
 }
 
