@@ -1,7 +1,20 @@
-//! Answers as bits: key `i` is bit `i % 64` of word `i / 64`.
+//! Answers as bits. Key `i` is bit `i % 64` of word `i / 64`, and a call that writes a bitmap
+//! clears the unused bits of its last word.
+//!
+//! ```
+//! use bloomline::{BloomFilter, bitmap};
+//!
+//! let mut filter = BloomFilter::new(100, 0.001)?;
+//! filter.insert_batch(&["a", "c"]);
+//! let mut found = vec![0; bitmap::words(3)];
+//! assert_eq!(filter.contains_batch_into(&["a", "b", "c"], &mut found), 2);
+//! assert!(bitmap::ones(&found).eq([0, 2]));
+//! # Ok::<(), bloomline::Error>(())
+//! ```
 
+/// The words that hold this many bits.
 #[inline]
-pub(crate) fn words(bits: usize) -> usize {
+pub fn words(bits: usize) -> usize {
     bits.div_ceil(64)
 }
 
@@ -14,13 +27,15 @@ pub(crate) fn checked(bitmap: &mut [u64], bits: usize) -> &mut [u64] {
     &mut bitmap[..needed]
 }
 
+/// Says whether a bit is set.
 #[inline]
-pub(crate) fn get(bitmap: &[u64], bit: usize) -> bool {
+pub fn get(bitmap: &[u64], bit: usize) -> bool {
     bitmap[bit / 64] >> (bit % 64) & 1 != 0
 }
 
+/// Sets a bit.
 #[inline]
-pub(crate) fn set(bitmap: &mut [u64], bit: usize) {
+pub fn set(bitmap: &mut [u64], bit: usize) {
     bitmap[bit / 64] |= 1 << (bit % 64);
 }
 
@@ -57,28 +72,37 @@ pub(crate) fn clear_unused(bitmap: &mut [u64], bits: usize) {
     }
 }
 
+/// Flips the first `bits` bits, and clears the rest of their last word.
 #[inline]
-pub(crate) fn invert(bitmap: &mut [u64], bits: usize) {
+pub fn invert(bitmap: &mut [u64], bits: usize) {
     for word in &mut bitmap[..words(bits)] {
         *word = !*word;
     }
     clear_unused(bitmap, bits);
 }
 
+/// The number of bits that are set.
 #[inline]
-pub(crate) fn count(bitmap: &[u64]) -> usize {
+pub fn count(bitmap: &[u64]) -> usize {
     bitmap.iter().map(|word| word.count_ones() as usize).sum()
+}
+
+/// The index of every set bit, in order.
+#[inline]
+pub fn ones(bitmap: &[u64]) -> impl Iterator<Item = usize> {
+    bitmap.iter().enumerate().flat_map(|(index, &(mut word))| {
+        core::iter::from_fn(move || {
+            let bit = core::num::NonZero::new(word)?.trailing_zeros() as usize;
+            word &= word - 1;
+            Some(index * 64 + bit)
+        })
+    })
 }
 
 /// Calls `each` with the index of every set bit, in order.
 #[inline]
-pub(crate) fn for_each_one(bitmap: &[u64], mut each: impl FnMut(usize)) {
-    for (index, mut word) in bitmap.iter().copied().enumerate() {
-        while word != 0 {
-            each(index * 64 + word.trailing_zeros() as usize);
-            word &= word - 1;
-        }
-    }
+pub(crate) fn for_each_one(bitmap: &[u64], each: impl FnMut(usize)) {
+    ones(bitmap).for_each(each);
 }
 
 /// Replaces the `i`th set bit of `selected` with bit `i` of `answers`.

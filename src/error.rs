@@ -21,8 +21,11 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    is_not_a_filter: bool,
     #[cfg(feature = "std")]
-    io: Option<std::io::ErrorKind>,
+    io: Option<(std::io::ErrorKind, Option<i32>)>,
+    #[cfg(feature = "std")]
+    path: Option<std::path::PathBuf>,
 }
 
 /// The class of an [`Error`], for programs that react to it.
@@ -39,6 +42,12 @@ pub enum ErrorKind {
     Mismatch,
     /// Reading or writing failed.
     Io,
+    /// A key is of a kind that the filter would miss.
+    KeyType,
+    /// A text key does not spell a value of the filter's type.
+    UnreadableKey,
+    /// A growing filter has as many stages as it can.
+    Full,
 }
 
 impl Error {
@@ -49,6 +58,9 @@ impl Error {
             message: message.to_string(),
             #[cfg(feature = "std")]
             io: None,
+            #[cfg(feature = "std")]
+            path: None,
+            is_not_a_filter: false,
         }))
     }
 
@@ -64,6 +76,26 @@ impl Error {
         Self::new(ErrorKind::Mismatch, message)
     }
 
+    pub(crate) fn key_type(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::KeyType, message)
+    }
+
+    pub(crate) fn unreadable_key(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::UnreadableKey, message)
+    }
+
+    pub(crate) fn full(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Full, message)
+    }
+
+    pub(crate) fn not_a_filter() -> Self {
+        let mut error = Self::malformed(
+            "this is not a bloomline filter: it does not start with the format's signature",
+        );
+        error.0.is_not_a_filter = true;
+        error
+    }
+
     pub(crate) fn out_of_memory(bytes: u64) -> Self {
         let message = format_args!(
             "could not allocate {bytes} bytes: that is more than this process can have"
@@ -75,6 +107,7 @@ impl Error {
     #[cfg(feature = "std")]
     pub(crate) fn in_file(mut self, path: &std::path::Path) -> Self {
         self.0.message = alloc::format!("{}: {}", path.display(), self.0.message);
+        self.0.path = Some(path.into());
         self
     }
 
@@ -86,7 +119,24 @@ impl Error {
     /// The class of the operating system's error, when [`kind`](Self::kind) is [`ErrorKind::Io`].
     #[cfg(feature = "std")]
     pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
-        self.0.io
+        self.0.io.map(|(kind, _)| kind)
+    }
+
+    /// The operating system's own code for the error, such as `errno`.
+    #[cfg(feature = "std")]
+    pub fn raw_os_error(&self) -> Option<i32> {
+        self.0.io?.1
+    }
+
+    /// The file that the error is about.
+    #[cfg(feature = "std")]
+    pub fn path(&self) -> Option<&std::path::Path> {
+        self.0.path.as_deref()
+    }
+
+    /// Says whether the bytes were refused because they do not start as a bloomline filter does.
+    pub fn is_not_a_filter(&self) -> bool {
+        self.0.is_not_a_filter
     }
 }
 
@@ -108,7 +158,19 @@ impl core::error::Error for Error {}
 impl From<std::io::Error> for Error {
     fn from(cause: std::io::Error) -> Self {
         let mut error = Self::new(ErrorKind::Io, &cause);
-        error.0.io = Some(cause.kind());
+        error.0.io = Some((cause.kind(), cause.raw_os_error()));
         error
     }
+}
+
+/// Refuses to combine filters that differ in `what`.
+pub(crate) fn check_same<T: PartialEq + fmt::Display>(
+    what: &str,
+    ours: T,
+    theirs: T,
+) -> Result<()> {
+    if ours == theirs {
+        return Ok(());
+    }
+    Err(Error::mismatch(format_args!("the filters differ in {what}: {ours} and {theirs}")))
 }

@@ -18,8 +18,6 @@
 //! # Ok::<(), bloomline::Error>(())
 //! ```
 //!
-//! Each filter is an alias of [`Filter`], which documents the calls that they share.
-//!
 //! | you have | use |
 //! |---|---|
 //! | a known number of keys | [`BloomFilter`], or [`ClassicFilter`] for the fewest bytes |
@@ -37,6 +35,9 @@
 //!   crate is `no_std` with `alloc`.
 //! - `rayon` (default): the `par_` calls.
 //! - `mmap`: memory-mapped files.
+//! - `derive`: `#[derive(Key)]`.
+//! - `uuid`, `bytes`: those crates' types are keys.
+//! - `time`, `domain`: those [`KeyType`]s.
 //! - `serde`: filters serialize as their stored bytes.
 //! - `parquet`, `guava`, `spark`, `bip37`: those programs' filters, in `compat`.
 //! - `bitcoin`: `bip37`, and matching the `bitcoin` crate's transactions and blocks.
@@ -47,8 +48,7 @@ extern crate alloc;
 extern crate std;
 
 mod array;
-mod bitmap;
-#[allow(unused)]
+pub mod bitmap;
 mod calls;
 #[cfg(any(feature = "parquet", feature = "guava", feature = "spark", feature = "bip37"))]
 pub mod compat;
@@ -57,6 +57,7 @@ mod error;
 mod file;
 mod filter;
 mod format;
+mod hashed;
 mod key;
 mod layout;
 mod memory;
@@ -64,40 +65,27 @@ mod mixer;
 mod simd;
 mod sizing;
 
+#[cfg(feature = "derive")]
+pub use bloomline_derive::Key;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "std")]
 pub use file::PendingFile;
-pub use filter::{
-    AnyFilter, AnyView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
-    ClassicFilter, Collected, Collector, Filter, GrowingFilter,
-};
 #[cfg(feature = "std")]
-pub use format::FilterFile;
+pub use filter::FilterFile;
+pub use filter::{
+    AnyFilter, AnyView, AsView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
+    ClassicFilter, Collected, Collector, GrowingFilter, Inserter, Owned,
+};
 pub use format::stored_digest;
-pub use key::{BigDecimal, Decimal, Key, KeyHash, StdHash, TextRule, TimeSpan, Timestamp};
+pub use hashed::{Insert, KeyBatch, LineReader, Probe};
+pub use key::{
+    BigDecimal, Decimal, Key, KeyHash, KeyRules, KeyType, Kinds, Reading, Row, StdHash, Text,
+    TextRule, TimeSpan, Timestamp, UuidBytes, parse,
+};
 pub use simd::Backend;
 pub use sizing::{Layout, Plan};
 
-/// Bounds for code that is generic over the kinds of [`Filter`]. Only this crate implements them.
-///
-/// ```
-/// use bloomline::generic::Native;
-/// use bloomline::{BloomFilter, BloomView, Filter};
-///
-/// fn knows_alice<C: Native>(filter: &Filter<C>) -> bool {
-///     filter.contains("alice")
-/// }
-///
-/// let mut filter = BloomFilter::new(10, 0.01)?;
-/// filter.insert("alice");
-/// assert!(knows_alice(&filter) && knows_alice(&BloomView::from_bytes(&filter.to_bytes())?));
-/// # Ok::<(), bloomline::Error>(())
-/// ```
-pub mod generic {
-    pub use crate::filter::traits::{Insert, KeyFor, Native, Owned, Probe, Store};
-}
-
-#[cfg(all(doctest, feature = "rayon"))]
+#[cfg(all(doctest, feature = "rayon", feature = "derive"))]
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/primer.md")]
 #[doc = include_str!("../docs/parameters.md")]

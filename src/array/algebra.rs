@@ -15,7 +15,7 @@ impl<M: Blocks> Array<M> {
         bytes::count_ones(self.cpu, &self.memory)
     }
 
-    fn fill(&self) -> f64 {
+    pub(crate) fn fill(&self) -> f64 {
         self.ones() as f64 / (self.memory.len() as f64 * 8.0)
     }
 
@@ -52,7 +52,7 @@ impl<M: Blocks> Array<M> {
             rate,
             ..self.plan
         });
-        for plan in plans.filter(|plan| plan.rate_at(keys) <= rate * 1.05) {
+        for plan in plans.filter(|plan| model::rate(plan, keys) <= rate * 1.05) {
             let folded = self.folded(Plan { capacity: model::capacity(&plan, rate), ..plan })?;
             if folded.current_rate() <= rate {
                 return Ok(Some(folded));
@@ -87,20 +87,5 @@ impl<M: Blocks + DerefMut> Array<M> {
         }
         bytes::intersect(self.cpu, &mut self.memory, &other.memory);
         Ok(())
-    }
-}
-
-impl Array<Memory> {
-    /// A union that first folds this stage down, if `other` is the smaller.
-    pub(crate) fn union_at_smaller_size<N: Blocks>(&mut self, other: &Array<N>) -> Result<()> {
-        self.plan.check_same_bits(&other.plan)?;
-        let (ours, theirs) = (self.plan.blocks, other.plan.blocks);
-        if !ours.max(theirs).is_multiple_of(ours.min(theirs)) {
-            return Err(self.unfoldable(other, "neither is a multiple of the other"));
-        }
-        if theirs < ours {
-            *self = self.folded(other.plan)?;
-        }
-        self.union_with(other)
     }
 }

@@ -9,7 +9,6 @@ pub(crate) mod bytes;
 pub(crate) mod parallel;
 mod subset;
 
-#[allow(unused_imports)]
 pub(crate) use blocks::Admitted;
-pub(crate) use blocks::{Array, Blocks};
+pub(crate) use blocks::Array;
 pub(crate) use subset::{CHUNK, narrow, pick};

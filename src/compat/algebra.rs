@@ -4,9 +4,9 @@ use super::foreign::Foreign;
 use super::format::Format;
 use crate::array::bytes;
 use crate::error::Result;
+use crate::error::check_same;
 use crate::memory::Memory;
 use crate::simd::Cpu;
-use crate::sizing::check_same;
 use core::ops::Deref;
 
 impl<F: Format, M: Deref<Target = [u8]>, T: ?Sized> Foreign<F, M, T> {

@@ -9,9 +9,9 @@ use super::{bip37, guava, parquet, spark};
 use crate::bitmap;
 use crate::calls::{backend_calls, write_calls};
 use crate::error::Result;
+use crate::error::check_same;
 use crate::memory::Memory;
 use crate::simd::Cpu;
-use crate::sizing::check_same;
 use core::fmt;
 
 /// A filter in any outside format, for programs that learn the format and the key type at run time.

@@ -1,56 +1,47 @@
 //! The filter that threads share.
 
-use super::fixed::Fixed;
-use super::hashing::for_each_run;
-use super::traits::Probe;
-use super::{AtomicBloomFilter, BloomFilter, Filter};
-use crate::array::{Array, CHUNK};
+use super::keys;
+use super::methods::{inspect_calls, probe_traits, try_probe_calls};
+use super::owned::BloomFilter;
+use crate::array::{Array, CHUNK, bytes};
 use crate::bitmap;
+use crate::calls::{probe_calls, write_calls};
 use crate::error::Result;
-use crate::key::{Key, KeyHash, TextRule};
+use crate::format::{Growth, Header, Stored, Writer};
+use crate::hashed::Insert;
+use crate::key::{Key, KeyHash, KeyRules, Kinds, TextRule};
+use crate::layout::blocked::measured_rate;
 use crate::memory::AtomicMemory;
 use crate::simd::Cpu;
 use crate::sizing::Plan;
-use alloc::vec::Vec;
-use core::fmt;
+use alloc::{vec, vec::Vec};
+use core::convert::Infallible;
+use core::ops::Range;
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub struct Atomic {
-    stage: Array<AtomicMemory>,
-    metadata: Vec<u8>,
-}
-
-impl Probe for Atomic {
-    type Hasher = TextRule;
-
-    #[inline]
-    fn hasher(&self) -> TextRule {
-        TextRule::NONE
-    }
-
-    fn cpu(&self) -> Cpu {
-        self.stage.cpu
-    }
-
-    fn set_cpu(&mut self, cpu: Cpu) {
-        self.stage.cpu = cpu;
-    }
-
-    fn size_in_bytes(&self) -> usize {
-        size_of_val(self.stage.memory.words())
-    }
-
-    #[inline]
-    fn probe_one(&self, hash: u64) -> bool {
-        self.stage.visit_one(false, hash)
-    }
-
-    fn probe(&self, hashes: &[u64], found: &mut [u64]) {
-        self.stage.visit(false, hashes, found);
-    }
+/// A [`BloomFilter`] that threads insert into and probe at once, without locks.
+///
+/// A probe finds every key whose insert happened before it. When threads race to insert one key,
+/// more than one may be told that it is new.
+///
+/// ```
+/// use bloomline::{AtomicBloomFilter, BloomFilter};
+///
+/// let shared = AtomicBloomFilter::new(1000, 0.01)?;
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| shared.insert("alice"));
+///     scope.spawn(|| shared.insert_batch(&[1, 2, 3]));
+/// });
+/// let filter = BloomFilter::from(shared);
+/// assert!(filter.contains("alice") && filter.contains(&3));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub struct AtomicBloomFilter {
+    core: Shared,
 }
 
 impl AtomicBloomFilter {
-    /// As [`BloomFilter::new`]. For other parameters, convert a [`BloomFilter`].
+    /// As [`BloomFilter::new`]. For other parameters, or a stored filter, convert a [`BloomFilter`].
     pub fn new(capacity: usize, rate: f64) -> Result<Self> {
         BloomFilter::new(capacity, rate).map(Self::from)
     }
@@ -58,70 +49,256 @@ impl AtomicBloomFilter {
     /// Adds a key, and says whether this call found any of its bits clear. It writes only those.
     #[inline]
     pub fn insert<K: Key + ?Sized>(&self, key: &K) -> bool {
-        !self.core.stage.visit_one(true, KeyHash::of(key).to_raw())
+        let rules = self.core.rules();
+        let (hash, kinds) = keys::admit(rules, rules.plain(), key);
+        self.core.record(kinds);
+        !self.core.array.visit_one(true, hash)
     }
 
     /// Adds every key.
     pub fn insert_batch<K: Key>(&self, keys: &[K]) {
-        for_each_run(keys, TextRule::NONE, self.core.cpu(), |_, hashes| {
-            hashes
-                .chunks(CHUNK)
-                .for_each(|hashes| self.core.stage.visit(true, hashes, &mut [0; CHUNK / 64]));
-        });
+        self.core.insert_batch(keys, None);
     }
 
-    /// Adds every key, marks the new ones in a bitmap, and returns how many were new.
+    /// Adds every key, marks the new ones in a [bitmap], and returns how many were new.
     ///
     /// # Panics
     /// If `new` has fewer than `keys.len().div_ceil(64)` words.
     #[track_caller]
     pub fn insert_batch_into<K: Key>(&self, keys: &[K], new: &mut [u64]) -> usize {
         let new = bitmap::checked(new, keys.len());
-        for_each_run(keys, TextRule::NONE, self.core.cpu(), |start, hashes| {
-            self.core.stage.visit(true, hashes, &mut new[start / 64..]);
-        });
-        bitmap::invert(new, keys.len());
+        self.core.insert_batch(keys, Some(new));
         bitmap::count(new)
     }
 
-    /// The filter's parameters.
-    pub fn plan(&self) -> Plan {
-        self.core.stage.plan
+    probe_calls!(where K: Key);
+    try_probe_calls!();
+
+    /// Removes every key whose insert happened before this call. One that is inserted meanwhile may
+    /// be removed too. The kinds that it has recorded stay.
+    pub fn clear(&self) {
+        self.core.array.memory.clear();
     }
 
-    /// A copy, to save or measure while inserts go on. It holds every key whose insert happened
-    /// before this call.
+    write_calls!();
+
+    /// A copy that holds every key whose insert happened before this call. Saving and measuring
+    /// need none: they read the filter in place while inserts go on.
     ///
     /// # Errors
     /// If memory runs out.
     pub fn snapshot(&self) -> Result<BloomFilter> {
-        let mut stage = Array::empty(self.plan())?;
-        self.core.stage.memory.read(0, &mut stage.memory);
-        Ok(Filter { core: Fixed::new(stage, self.core.metadata.clone()) })
+        let mut array = Array::empty(self.plan())?;
+        self.core.array.memory.read(0, &mut array.memory);
+        let core = Stored::fixed(array, self.core.rules().held);
+        Ok(BloomFilter { core: Stored { metadata: self.core.metadata.clone(), ..core } })
+    }
+
+    /// The filter's parameters.
+    pub fn plan(&self) -> Plan {
+        self.core.plan()
+    }
+
+    inspect_calls!();
+}
+
+probe_traits!(AtomicBloomFilter, "AtomicBloomFilter");
+
+impl Insert for &AtomicBloomFilter {
+    fn key_rules(&self) -> KeyRules {
+        self.core.rules()
+    }
+
+    fn insert_hashes(
+        &mut self,
+        hashes: &[KeyHash],
+        kinds: Kinds,
+        new: Option<&mut [u64]>,
+    ) -> Result<()> {
+        self.core.put(bytemuck::cast_slice(hashes), kinds, new);
+        Ok(())
     }
 }
 
 /// Copies nothing, unless the filter shares a buffer or a mapped file.
 impl From<BloomFilter> for AtomicBloomFilter {
-    fn from(Filter { core }: BloomFilter) -> Self {
-        Self {
-            core: Atomic {
-                stage: core.stage.map_memory(AtomicMemory::new),
-                metadata: core.metadata,
-            },
-        }
+    fn from(BloomFilter { core }: BloomFilter) -> Self {
+        let array = core.first.map_memory(AtomicMemory::new);
+        Self { core: Shared { array, held: core.held.0.into(), metadata: core.metadata } }
     }
 }
 
 /// Copies nothing.
 impl From<AtomicBloomFilter> for BloomFilter {
-    fn from(Filter { core }: AtomicBloomFilter) -> Self {
-        Self { core: Fixed::new(core.stage.map_memory(AtomicMemory::into_inner), core.metadata) }
+    fn from(AtomicBloomFilter { core }: AtomicBloomFilter) -> Self {
+        let fixed = Stored::fixed(
+            core.array.map_memory(AtomicMemory::into_inner),
+            Kinds(core.held.into_inner()),
+        );
+        Self { core: Stored { metadata: core.metadata, ..fixed } }
     }
 }
 
-impl fmt::Debug for AtomicBloomFilter {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("AtomicBloomFilter").field(&self.plan()).finish()
+/// The core. Like the bits, the kinds only ever gain, so relaxed ordering is enough.
+struct Shared {
+    array: Array<AtomicMemory>,
+    held: AtomicU32,
+    metadata: Vec<u8>,
+}
+
+impl Shared {
+    #[inline]
+    fn rules(&self) -> KeyRules {
+        self.array.plan.key_rules(TextRule::NONE, Kinds(self.held.load(Relaxed)))
+    }
+
+    /// Reads first, so that threads don't fight over the line.
+    #[inline]
+    fn record(&self, kinds: Kinds) {
+        if !Kinds(self.held.load(Relaxed)).contains(kinds) {
+            self.held.fetch_or(kinds.0, Relaxed);
+        }
+    }
+
+    fn insert_batch<K: Key>(&self, keys: &[K], new: Option<&mut [u64]>) {
+        _ = keys::insert_batch((self.rules(), self.cpu()), keys, new, |hashes, kinds, new| {
+            self.put(hashes, kinds, new);
+            Ok(())
+        });
+    }
+
+    fn put(&self, hashes: &[u64], kinds: Kinds, new: Option<&mut [u64]>) {
+        self.record(if hashes.is_empty() { Kinds::NONE } else { kinds });
+        let Some(new) = new else {
+            return hashes
+                .chunks(CHUNK)
+                .for_each(|run| self.array.visit(true, run, &mut [0; CHUNK / 64]));
+        };
+        self.array.visit(true, hashes, bitmap::checked(new, hashes.len()));
+        bitmap::invert(new, hashes.len());
+    }
+
+    #[inline]
+    fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
+        let (rules, probe) = (self.rules(), |hash| self.array.visit_one(false, hash));
+        if rules.is_plain(key.key_kinds()) {
+            probe(keys::plain_hash(key))
+        } else {
+            keys::contains(rules, key, probe)
+        }
+    }
+
+    fn try_contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
+        keys::try_contains(self.rules(), key, |hash| Ok(self.array.visit_one(false, hash)))
+    }
+
+    fn contains_batch<K: Key>(&self, keys: &[K], found: &mut [u64]) -> usize {
+        let probe = |hashes: &[u64], found: &mut [u64]| self.probe(hashes, found);
+        keys::contains_batch((self.rules(), self.cpu()), keys, found, probe, |key| {
+            self.contains(key)
+        })
+    }
+
+    #[inline]
+    fn prepare<K: Key>(&self, key: &K) -> Result<u64, bool> {
+        self.rules().only_hash(key).ok_or_else(|| self.contains(key))
+    }
+
+    fn probe(&self, hashes: &[u64], found: &mut [u64]) {
+        self.array.visit(false, hashes, found);
+    }
+
+    /// Shows `each` a range of the blocks, a copied part at a time.
+    fn read<E>(
+        &self,
+        range: Range<usize>,
+        mut each: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut part = vec![0; range.len().min(crate::format::PART_BYTES)];
+        range.clone().step_by(part.len()).try_for_each(|start| {
+            let len = part.len().min(range.end - start);
+            self.array.memory.read(start, &mut part[..len]);
+            each(&part[..len])
+        })
+    }
+
+    /// The mean over a range of the blocks, where `measure` gives the mean over a part.
+    fn mean(&self, range: Range<usize>, measure: impl Fn(&[u8]) -> f64) -> f64 {
+        let mut sum = 0.0;
+        let Ok(()) = self.read::<Infallible>(range.clone(), |part| {
+            sum += measure(part) * part.len() as f64;
+            Ok(())
+        });
+        sum / range.len() as f64
+    }
+
+    fn fills(&self) -> impl Iterator<Item = (Plan, f64)> {
+        let fill =
+            |part: &[u8]| bytes::count_ones(self.cpu(), part) as f64 / (part.len() as f64 * 8.0);
+        core::iter::once((self.plan(), self.mean(0..self.size_in_bytes(), fill)))
+    }
+
+    fn current_rate(&self) -> f64 {
+        let (len, k) =
+            (self.size_in_bytes() / usize::from(self.plan().segments), self.plan().segment_k);
+        let rate =
+            |start| self.mean(start..start + len, |part| measured_rate(self.cpu(), k.into(), part));
+        (0..self.size_in_bytes()).step_by(len).map(rate).product()
+    }
+
+    fn is_empty(&self) -> bool {
+        self.rules().held.is_empty()
+            || self.array.memory.words().iter().all(|word| word.load(Relaxed) == 0)
+    }
+
+    fn header(&self) -> Header {
+        Header::new(self.plans(), None, self.rules(), &self.metadata)
+    }
+
+    fn write<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<u128, E> {
+        let mut writer = Writer::start(&self.header(), sink)?;
+        self.read(0..self.size_in_bytes(), |part| writer.write(part))?;
+        writer.finish(&self.metadata)
+    }
+
+    fn store<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        self.write(sink).map(drop)
+    }
+
+    fn digest(&self) -> u128 {
+        let Ok(digest) = self.write::<Infallible>(|_| Ok(()));
+        digest
+    }
+
+    fn stored_len(&self) -> usize {
+        self.header().total_len() as usize
+    }
+
+    fn plan(&self) -> Plan {
+        self.array.plan
+    }
+
+    fn plans(&self) -> impl ExactSizeIterator<Item = Plan> {
+        core::iter::once(self.plan())
+    }
+
+    fn growth(&self) -> Option<Growth> {
+        None
+    }
+
+    fn rate(&self) -> f64 {
+        self.plan().rate
+    }
+
+    fn size_in_bytes(&self) -> usize {
+        size_of_val(self.array.memory.words())
+    }
+
+    fn cpu(&self) -> Cpu {
+        self.array.cpu()
+    }
+
+    fn set_cpu(&mut self, cpu: Cpu) {
+        self.array.set_cpu(cpu);
     }
 }

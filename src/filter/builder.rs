@@ -1,17 +1,35 @@
 //! Making an empty filter.
 
-use super::kind::{self, Kind};
-use super::staged::Stored;
-use super::traits::Native;
-use super::{Filter, Growth};
-use crate::array::Array;
+use super::view::AsView;
 use crate::error::Result;
-use crate::key::{TextRule, check_hash_function};
+use crate::format::{Growth, Holds, Stored};
+use crate::hashed::{Insert, Probe};
+use crate::key::{KeyType, TextRule};
 use crate::memory::Memory;
 use crate::sizing::{Layout, Plan, Request};
-use alloc::{vec, vec::Vec};
 use core::fmt;
 use core::marker::PhantomData;
+
+/// A filter that owns its blocks: what a [`Builder`] or a [`Collector`](crate::Collector) makes. Only
+/// this crate can implement it.
+///
+/// ```
+/// use bloomline::{BloomFilter, Builder, ClassicFilter, Owned};
+///
+/// fn for_a_day<F: Owned>(builder: Builder<F>) -> bloomline::Result<F> {
+///     builder.capacity(86_400).build()
+/// }
+/// assert!(for_a_day(ClassicFilter::builder())?.size_in_bytes() < for_a_day(BloomFilter::builder())?.size_in_bytes());
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub trait Owned: Probe + Insert + AsView + Clone + core::fmt::Debug + Send + Sync {
+    #[doc(hidden)]
+    const HOLDS: Holds;
+    #[doc(hidden)]
+    fn wrap(core: Stored<Memory>) -> Self;
+    #[doc(hidden)]
+    fn core(&mut self) -> &mut Stored<Memory>;
+}
 
 /// Chooses a filter's parameters. `builder()` on the filter's type starts one.
 ///
@@ -31,53 +49,41 @@ use core::marker::PhantomData;
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 #[must_use]
-pub struct Builder<C> {
+pub struct Builder<F> {
     pub(super) request: Request,
     pub(super) grows: bool,
     pub(super) rule: TextRule,
-    core: PhantomData<fn() -> C>,
+    filter: PhantomData<fn() -> F>,
 }
 
-impl<C> Clone for Builder<C> {
+impl<F> Clone for Builder<F> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<C> Copy for Builder<C> {}
+impl<F> Copy for Builder<F> {}
 
-impl<C> fmt::Debug for Builder<C> {
+impl<F> fmt::Debug for Builder<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Builder").field(&self.request).finish_non_exhaustive()
     }
 }
 
-impl<C: Native<Memory = Memory>> Filter<C> {
-    /// An empty filter whose false-positive rate stays at or under `rate` up to `capacity` distinct
-    /// keys.
-    ///
-    /// # Errors
-    /// If `rate` is not between 0 and 1, no filter can reach it, or memory runs out.
-    pub fn new(capacity: usize, rate: f64) -> Result<Self> {
-        Self::builder().capacity(capacity as u64).rate(rate).build()
-    }
-
-    /// Starts a [`Builder`], for more choices than [`new`](Self::new) has.
-    pub fn builder() -> Builder<C> {
-        let request = Request { layout: C::Kind::LAYOUTS[0], ..Request::default() };
-        Builder {
+impl<F: Owned> Builder<F> {
+    pub(super) fn new() -> Self {
+        let request = Request { layout: F::HOLDS.layouts[0], ..Request::default() };
+        Self {
             request,
-            grows: C::Kind::GROWS == Some(true),
+            grows: F::HOLDS.grows == Some(true),
             rule: TextRule::NONE,
-            core: PhantomData,
+            filter: PhantomData,
         }
     }
-}
 
-impl<C: Native<Memory = Memory>> Builder<C> {
     /// The number of distinct keys to size for. A growing filter starts there, or at 4,096.
-    pub fn capacity(mut self, keys: u64) -> Self {
-        self.request.capacity = Some(keys);
+    pub fn capacity(mut self, keys: usize) -> Self {
+        self.request.capacity = Some(keys as u64);
         self
     }
 
@@ -118,12 +124,28 @@ impl<C: Native<Memory = Memory>> Builder<C> {
         self
     }
 
+    /// Declares the type of the keys. Every interface then reads a text key as that type.
+    pub fn key_type(mut self, key_type: KeyType) -> Self {
+        self.request.key_type = Some(key_type);
+        self
+    }
+
+    /// A rule would alter the bytes that hex digits spell.
+    pub(super) fn rule(&self) -> TextRule {
+        if matches!(self.request.key_type, None | Some(KeyType::Text)) {
+            self.rule
+        } else {
+            TextRule::NONE
+        }
+    }
+
     /// Works out the parameters, and allocates nothing. A growing filter's are its first stage's.
     ///
     /// # Errors
     /// If a value is out of range, two conflict, or no filter can meet them.
     pub fn plan(&self) -> Result<Plan> {
-        C::Kind::check(self.request.layout, self.grows, self.rule)?;
+        F::HOLDS.check(self.request.layout, self.grows, self.rule)?;
+        self.request.key_type.map(KeyType::check_built_in).transpose()?;
         if self.grows { Growth::first_plan(&self.request) } else { self.request.plan() }
     }
 
@@ -131,25 +153,8 @@ impl<C: Native<Memory = Memory>> Builder<C> {
     ///
     /// # Errors
     /// As [`plan`](Self::plan), or if memory runs out.
-    pub fn build(&self) -> Result<Filter<C>> {
-        check_hash_function()?;
-        let plan = self.plan()?;
-        let growth = self.grows.then_some(Growth::new(self.request.rate()?, &plan));
-        Stored { stages: vec![Array::empty(plan)?], growth, rule: self.rule, metadata: Vec::new() }
-            .into_filter()
-    }
-}
-
-impl<C: Native<Kind = kind::Any>> Builder<C> {
-    /// Makes it grow as a [`GrowingFilter`](crate::GrowingFilter) does.
-    pub fn growing(mut self, grows: bool) -> Self {
-        self.grows = grows;
-        self
-    }
-
-    /// What to do to text before it is hashed.
-    pub fn text_rule(mut self, rule: TextRule) -> Self {
-        self.rule = rule;
-        self
+    pub fn build(&self) -> Result<F> {
+        let (plan, rate) = (self.plan()?, self.request.rate()?);
+        Stored::empty(plan, self.grows.then_some(rate), self.rule()).map(F::wrap)
     }
 }

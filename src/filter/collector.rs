@@ -1,13 +1,16 @@
 //! Sizing a filter after its keys have been seen.
 
-use super::fixed::Fixed;
-use super::hashing::for_each_run;
-use super::traits::{Insert, Native, StagesMut};
-use super::{Builder, Filter, kind};
-use crate::error::{Error, Result};
-use crate::key::{Key, KeyHash, TextRule, check_hash_function};
+use super::builder::{Builder, Owned};
+use super::keys;
+use super::owned::{AnyFilter, BloomFilter, ClassicFilter, GrowingFilter};
+use super::view::AsView;
+use crate::bitmap;
+use crate::error::{Error, Result, check_same};
+use crate::format::Stored;
+use crate::hashed::Insert;
+use crate::key::{Key, KeyHash, KeyRules, Kinds, TextRule, check_hash_function};
 use crate::memory::Memory;
-use crate::sizing::{Plan, check_same};
+use crate::simd::Cpu;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -31,30 +34,31 @@ const MIN_CAP: u64 = 576;
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Collector<C = Fixed<Memory, kind::Blocked>> {
+pub struct Collector<F = BloomFilter> {
     /// Has a rate, and no size.
-    builder: Builder<C>,
+    builder: Builder<F>,
     cap: u64,
+    rules: KeyRules,
     hashes: Vec<KeyHash>,
-    overflow: Option<Filter<C>>,
+    overflow: Option<F>,
 }
 
 /// What a [`Collector`] makes.
 #[non_exhaustive]
-pub struct Collected<C = Fixed<Memory, kind::Blocked>> {
-    /// It holds every key, and its [`rate`](Filter::rate) is true even when capped.
-    pub filter: Filter<C>,
+pub struct Collected<F = BloomFilter> {
+    /// It holds every key, and its `rate()` is true even when capped.
+    pub filter: F,
     /// The memory cap raised the rate above the one asked for.
     pub capped: bool,
 }
 
-impl<C: Native<Memory = Memory> + Insert> Builder<C> {
+impl<F: Owned> Builder<F> {
     /// Starts a [`Collector`] with this rate, layout and seed. [`max_bytes`](Self::max_bytes) is
     /// its cap.
     ///
     /// # Errors
     /// If a value is out of range, or a capacity, bits per key or growth was asked for.
-    pub fn collector(&self) -> Result<Collector<C>> {
+    pub fn collector(&self) -> Result<Collector<F>> {
         if self.request.capacity.is_some() || self.request.bits_per_key.is_some() || self.grows {
             return Err(Error::parameter(
                 "a collector makes a fixed filter for the keys it sees: it takes no capacity, bits per key or growth",
@@ -68,40 +72,37 @@ impl<C: Native<Memory = Memory> + Insert> Builder<C> {
             )));
         }
         check_hash_function()?;
-        builder.capacity(0).plan()?;
-        Ok(Collector { builder, cap, hashes: Vec::new(), overflow: None })
+        let rules = builder.capacity(0).plan()?.key_rules(builder.rule(), Kinds::NONE);
+        Ok(Collector { builder, cap, rules, hashes: Vec::new(), overflow: None })
     }
 }
 
-impl<C: Native<Memory = Memory> + Insert> Collector<C> {
+impl<F: Owned> Collector<F> {
     /// Adds a key.
     ///
     /// # Errors
-    /// If memory runs out. The keys added before are kept.
+    /// If the declared type does not take it, or memory runs out. The keys added before are kept.
     pub fn insert<K: Key + ?Sized>(&mut self, key: &K) -> Result<()> {
-        self.insert_hashes(&[key.key_hash(self.builder.rule)])
+        let reading = self.rules.reading(key.key_kinds())?;
+        self.insert_hashes(&[reading.hash(key)?], reading.stored_kinds(key.key_kinds()), None)
     }
 
     /// Adds every key.
     ///
     /// # Errors
-    /// If memory runs out. The keys of earlier calls are kept.
+    /// As [`insert`](Self::insert). The keys of earlier calls are kept.
     pub fn insert_batch<K: Key>(&mut self, keys: &[K]) -> Result<()> {
-        let mut result = Ok(());
-        for_each_run(keys, self.builder.rule, crate::simd::Cpu::best(), |_, hashes| {
-            if result.is_ok() {
-                result = self.insert_hashes(bytemuck::cast_slice(hashes));
-            }
-        });
-        result
+        keys::check(self.rules, keys)?;
+        keys::insert_batch((self.rules, Cpu::best()), keys, None, |hashes, kinds, _| {
+            self.insert_hashes(bytemuck::cast_slice(hashes), kinds, None)
+        })
     }
 
-    fn insert_hashes(&mut self, hashes: &[KeyHash]) -> Result<()> {
+    fn keep(&mut self, hashes: &[KeyHash]) -> Result<()> {
         let most = usize::try_from(self.cap / 3 / 8).unwrap_or(usize::MAX);
         let needed = self.hashes.len() + hashes.len();
         if self.overflow.is_some() || needed > most {
-            self.overflow()?.insert_batch(hashes);
-            return Ok(());
+            return self.overflow()?.insert_hashes(hashes, Kinds::UNKNOWN, None);
         }
         if needed > self.hashes.capacity() {
             let wanted = needed.max(2 * self.hashes.capacity()).min(most);
@@ -112,14 +113,14 @@ impl<C: Native<Memory = Memory> + Insert> Collector<C> {
         Ok(())
     }
 
-    fn largest(&self) -> Builder<C> {
+    fn largest(&self) -> Builder<F> {
         self.builder.max_bytes(self.cap / 3 * 2)
     }
 
     /// Moves to the largest filter that the cap allows.
-    fn overflow(&mut self) -> Result<&mut Filter<C>> {
+    fn overflow(&mut self) -> Result<&mut F> {
         let mut filter = self.overflow.take().map_or_else(|| self.largest().build(), Ok)?;
-        filter.insert_batch(&core::mem::take(&mut self.hashes));
+        filter.core().insert_batch(&core::mem::take(&mut self.hashes), None);
         Ok(self.overflow.insert(filter))
     }
 
@@ -131,15 +132,18 @@ impl<C: Native<Memory = Memory> + Insert> Collector<C> {
         let (ours, theirs) = (self.builder.request, other.builder.request);
         check_same("rate", ours.rate()?, theirs.rate()?)?;
         check_same("memory cap", self.cap, other.cap)?;
-        check_same("text rule", self.builder.rule, other.builder.rule)?;
+        let rules = self.rules.merged(other.rules)?;
         self.builder.capacity(0).plan()?.check_same_bits(&other.builder.capacity(0).plan()?)?;
         other.overflow.iter().try_for_each(|filter| self.insert_filter(filter))?;
-        self.insert_hashes(&other.hashes)
+        let kept = self.keep(&other.hashes);
+        self.record(rules);
+        kept
     }
 
     /// What it holds, for sending to another process: hashes, or the filter that they moved to.
-    /// [`insert_batch`](Self::insert_batch) and [`insert_filter`](Self::insert_filter) take them in.
-    pub fn state(&self) -> (&[KeyHash], Option<&Filter<C>>) {
+    /// Send the kinds of its [`key_rules`](Self::key_rules) too. [`Insert::insert_hashes`] and
+    /// [`insert_filter`](Self::insert_filter) take them in.
+    pub fn state(&self) -> (&[KeyHash], Option<&F>) {
         (&self.hashes, self.overflow.as_ref())
     }
 
@@ -147,82 +151,151 @@ impl<C: Native<Memory = Memory> + Insert> Collector<C> {
     ///
     /// # Errors
     /// If the filter differs from this collector's own, or memory runs out.
-    pub fn insert_filter<O: Native>(&mut self, filter: &Filter<O>) -> Result<()> {
+    pub fn insert_filter(&mut self, filter: &impl AsView) -> Result<()> {
+        let theirs = filter.as_view().core;
         check_same(
             "size in bytes",
             self.largest().plan()?.size_in_bytes(),
-            filter.size_in_bytes() as u64,
+            theirs.size_in_bytes() as u64,
         )?;
-        self.overflow()?.union_with(filter)
+        let rules = self.rules.merged(theirs.rules())?;
+        self.overflow()?.core().union_with(&theirs)?;
+        self.record(rules);
+        Ok(())
+    }
+
+    /// The filter of its state must tell the same as the collector does.
+    fn record(&mut self, rules: KeyRules) {
+        self.rules = rules;
+        self.overflow.iter_mut().for_each(|filter| filter.core().set_rules(rules));
+    }
+
+    /// How it reads keys, and the kinds that it has been given.
+    pub fn key_rules(&self) -> KeyRules {
+        self.rules
     }
 
     /// What it does to text before hashing.
     pub fn text_rule(&self) -> TextRule {
-        self.builder.rule
+        self.rules.text_rule
     }
 
     /// The memory that it holds now.
     pub fn size_in_bytes(&self) -> usize {
-        self.hashes.capacity() * 8 + self.overflow.as_ref().map_or(0, Filter::size_in_bytes)
+        self.hashes.capacity() * 8
+            + self.overflow.as_ref().map_or(0, |filter| filter.as_view().size_in_bytes())
     }
 
     /// Makes the filter.
     ///
     /// # Errors
     /// If memory runs out, or with no cap, if no filter can hold so many keys at the rate.
-    pub fn finish(mut self) -> Result<Collected<C>> {
+    pub fn finish(mut self) -> Result<Collected<F>> {
         if self.overflow.is_none() {
             // Sorting costs many times as much as building, so it waits until repeats show.
             let is_long = self.hashes.len() > 4096;
             let trial = if is_long { self.sized_to_hashes()? } else { None };
-            let mut filter =
-                trial.filter(|trial| trial.estimated_keys() > 0.97 * self.hashes.len() as f64);
+            let mut filter = trial
+                .filter(|trial| trial.first.estimated_keys() > 0.97 * self.hashes.len() as f64);
             if filter.is_none() {
                 self.hashes.sort_unstable();
                 self.hashes.dedup();
                 filter = self.sized_to_hashes()?;
             }
             if let Some(filter) = filter {
-                return Ok(Collected { filter, capped: false });
+                return Ok(Collected { filter: F::wrap(filter), capped: false });
             }
         }
         let rate = self.builder.request.rate()?;
         self.overflow()?;
         let mut filter = self.overflow.take().expect("the line above made it");
-        let current = filter.current_rate();
+        let core = filter.core();
+        core.set_rules(self.rules);
+        let current = core.current_rate();
         let capped = current > rate;
         if capped {
-            let capacity = filter.estimated_keys() as u64;
-            if let StagesMut::Fixed(stage) = filter.core.parts_mut().stages {
-                stage.plan = Plan { capacity, rate: current, ..stage.plan };
-            }
+            core.first.plan.capacity = core.first.estimated_keys() as u64;
+            core.first.plan.rate = current;
         } else {
-            filter.fold_to_rate(rate)?;
+            core.fold_to_rate(rate)?;
         }
         Ok(Collected { filter, capped })
     }
 
     /// `None` if it would pass the cap.
-    fn sized_to_hashes(&self) -> Result<Option<Filter<C>>> {
-        let builder = self.builder.capacity(self.hashes.len() as u64);
-        let plan = builder.plan();
-        if self.cap != u64::MAX && !plan.is_ok_and(|plan| plan.size_in_bytes() <= self.cap / 3 * 2)
-        {
+    fn sized_to_hashes(&self) -> Result<Option<Stored<Memory>>> {
+        let plan = self.builder.capacity(self.hashes.len()).plan();
+        let fits = plan.as_ref().is_ok_and(|plan| plan.size_in_bytes() <= self.cap / 3 * 2);
+        if self.cap != u64::MAX && !fits {
             return Ok(None);
         }
-        let mut filter = builder.build()?;
-        filter.insert_batch(&self.hashes);
-        Ok(Some(filter))
+        let mut core = Stored::empty(plan?, None, self.rules.text_rule)?;
+        core.insert_batch(&self.hashes, None);
+        core.set_rules(self.rules);
+        Ok(Some(core))
     }
 }
 
-impl<C: Native<Memory = Memory> + Insert> fmt::Debug for Collector<C> {
+/// It cannot tell a repeat, and calls every key new.
+impl<F: Owned> Insert for Collector<F> {
+    fn key_rules(&self) -> KeyRules {
+        self.rules
+    }
+
+    fn insert_hashes(
+        &mut self,
+        hashes: &[KeyHash],
+        kinds: Kinds,
+        new: Option<&mut [u64]>,
+    ) -> Result<()> {
+        if let Some(new) = new {
+            bitmap::collect(hashes, bitmap::checked(new, hashes.len()), |_| true);
+        }
+        self.keep(hashes)?;
+        let held = self.rules.held | if hashes.is_empty() { Kinds::NONE } else { kinds };
+        self.record(KeyRules { held, ..self.rules });
+        Ok(())
+    }
+}
+
+const NO_MEMORY: &str = "there is memory for the filter";
+
+macro_rules! collect_into {
+    ($($filter:ty),+) => {$(
+        /// Makes a filter that fits the distinct keys at a rate of 1%. For another rate, or for an
+        /// error in place of a panic when memory runs out, use a [`Collector`].
+        impl<K: Key> FromIterator<K> for $filter {
+            fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+                let mut collector = Self::builder().collector().expect(NO_MEMORY);
+                keys::insert_iter(collector.rules, keys.into_iter(), |hashes, kinds| {
+                    collector.insert_hashes(bytemuck::cast_slice(hashes), kinds, None).expect(NO_MEMORY);
+                });
+                collector.finish().expect(NO_MEMORY).filter
+            }
+        }
+    )+};
+}
+collect_into!(BloomFilter, ClassicFilter, AnyFilter);
+
+/// Makes a filter that grows at a rate of 1%.
+impl<K: Key> FromIterator<K> for GrowingFilter {
+    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+        let keys = keys.into_iter();
+        let (builder, expected) = (Self::builder(), keys.size_hint().0);
+        let builder = if expected > 4096 { builder.capacity(expected) } else { builder };
+        let mut filter = builder.build().expect(NO_MEMORY);
+        filter.extend(keys);
+        filter
+    }
+}
+
+impl<F: Owned> fmt::Debug for Collector<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Collector").field("bytes", &self.size_in_bytes()).finish_non_exhaustive()
     }
 }
 
-impl<C: Native> fmt::Debug for Collected<C> {
+impl<F: Owned> fmt::Debug for Collected<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Collected")
             .field("filter", &self.filter)

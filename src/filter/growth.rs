@@ -1,15 +1,15 @@
 //! How a growing filter adds stages.
 //!
-//! The stages' rates are a geometric series that sums to the filter's rate. Keys go into the last
-//! stage, unless a stage already answers for them.
+//! Each new stage takes a share of the rate that the others have left, so the stages' rates never
+//! sum to more than the filter's. Keys go into the last stage, unless a stage already answers for them.
 
-use super::staged::mark_absent;
-use crate::array::{Array, Blocks, CHUNK, pick};
+use super::probe::mark_absent;
+use crate::array::{Array, CHUNK, pick};
 use crate::bitmap;
 use crate::error::{Error, Result};
-use crate::memory::Memory;
-use crate::sizing::{Plan, Request, check_same};
-use alloc::vec::Vec;
+use crate::format::{Growth, MAX_STAGES, Stored};
+use crate::sizing::{Plan, Request, model};
+use core::ops::DerefMut;
 
 /// Each stage's rate over the last one's. Near 1, the late stages that hold most keys stay lean.
 const TIGHTENING: f64 = 0.85;
@@ -19,18 +19,19 @@ const QUADRUPLE_BELOW: u64 = 1 << 20;
 
 const DEFAULT_START: u64 = 4096;
 
-pub(crate) const MAX_STAGES: usize = 1024;
+/// A stage's lowest rate, over the chance that 64-bit hashes collide. Any closer costs many bits.
+const OVER_HASH_FLOOR: f64 = 1.25;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Growth {
-    /// The rate of the whole filter.
-    pub(crate) rate: f64,
-    /// New keys that the last stage still takes.
-    pub(crate) room: u64,
+/// What an insert does when a growing filter cannot add a stage.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum WhenFull {
+    Refuse,
+    /// For calls that cannot fail: a higher rate beats losing a key or aborting.
+    Overfill,
 }
 
 /// Keys that a stage mistakes for present go uncounted, so it takes that many fewer.
-fn room_in(plan: &Plan) -> u64 {
+pub(super) fn room_in(plan: &Plan) -> u64 {
     ((plan.capacity as f64 * (1.0 - plan.rate)) as u64).max(1)
 }
 
@@ -49,102 +50,107 @@ impl Growth {
         Request { capacity, rate: Some(request.rate()? * (1.0 - TIGHTENING)), ..*request }.plan()
     }
 
-    #[cold]
-    fn grow(&mut self, stages: &mut Vec<Array<Memory>>) {
-        let last = &stages[stages.len() - 1];
-        let (Plan { layout, seed, capacity, rate, .. }, cpu) = (last.plan, last.cpu);
+    /// The stage after `last`, when all the stages' rates sum to `spent`.
+    fn next_plan(self, last: &Plan, spent: f64) -> Result<Plan> {
         // A stored capacity is only a claim, so the stage's real size bounds the next one.
-        let capacity = capacity.clamp(1, last.plan.size_in_bytes() * 8);
-        let capacity = Some(capacity * if capacity < QUADRUPLE_BELOW { 4 } else { 2 });
-        let request =
-            Request { layout, seed, capacity, rate: Some(rate * TIGHTENING), ..Request::default() };
-        // Overfilling the last stage raises the rate, which beats losing a key or aborting.
-        self.room = room_in(&last.plan).div_ceil(16);
-        if let (..MAX_STAGES, Ok(mut next)) = (stages.len(), request.plan().and_then(Array::empty))
-        {
-            (next.cpu, self.room) = (cpu, room_in(&next.plan));
-            stages.push(next);
-        }
+        let capacity = last.capacity.clamp(1, last.size_in_bytes() * 8);
+        let capacity = capacity * if capacity < QUADRUPLE_BELOW { 4 } else { 2 };
+        // The two are equal but for rounding, until a union brings in other stages.
+        let share_of_rest = (self.rate - spent) * (1.0 - TIGHTENING) * (1.0 + 1e-6);
+        let rate = (last.rate * TIGHTENING).min(share_of_rest);
+        let rate = rate.max(model::hash_floor(capacity) * OVER_HASH_FLOOR);
+        let Plan { layout, seed, key_type, version, .. } = *last;
+        let request = Request {
+            layout,
+            seed,
+            key_type,
+            capacity: Some(capacity),
+            rate: Some(rate),
+            ..Request::default()
+        };
+        Ok(Plan { version, ..request.plan()? })
+    }
+}
+
+impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
+    fn last_stage(&mut self) -> &mut Array<M> {
+        self.later.last_mut().unwrap_or(&mut self.first)
     }
 
-    pub(super) fn insert_one(&mut self, stages: &mut Vec<Array<Memory>>, hash: u64) -> bool {
-        if stages.iter().rev().any(|stage| stage.probe_one(hash)) {
-            return false;
-        }
-        if self.room == 0 {
-            self.grow(stages);
-        }
-        self.room -= 1;
-        let last = stages.len() - 1;
-        stages[last].insert_one(hash)
+    #[cold]
+    fn grow(&mut self, growth: Growth) -> Result<Growth> {
+        let (spent, last) = (self.plans().map(|plan| plan.rate).sum(), self.last_stage().plan);
+        let plan = growth.next_plan(&last, spent).ok().filter(|_| self.plans().len() < MAX_STAGES);
+        let plan = plan.ok_or_else(|| {
+            Error::full(format_args!(
+                "the filter cannot grow past {MAX_STAGES} stages, or add one of over 254 GiB: build \
+                 it again with a fixed capacity"
+            ))
+        })?;
+        let mut next = Array::new(plan, M::try_from(plan)?);
+        next.set_cpu(self.cpu());
+        self.later.push(next);
+        self.overdraft = 0;
+        Ok(Growth::new(growth.rate, &plan))
     }
 
-    /// Sets the same bits as [`insert_one`](Self::insert_one) on each hash in turn.
-    pub(super) fn insert(
+    /// Takes the room for one new key, and grows if there is none.
+    #[inline]
+    fn take_room(&mut self, when_full: WhenFull) -> Result<()> {
+        let Some(mut growth) = self.growth else { return Ok(()) };
+        if growth.room == 0 {
+            if when_full == WhenFull::Overfill && self.overdraft > 0 {
+                self.overdraft -= 1;
+                return Ok(());
+            }
+            growth = match self.grow(growth) {
+                Ok(grown) => grown,
+                Err(error) if when_full == WhenFull::Refuse => return Err(error),
+                Err(_) => {
+                    self.overdraft =
+                        (room_in(&self.last_stage().plan) / 16).try_into().unwrap_or(u32::MAX);
+                    return Ok(());
+                }
+            };
+        }
+        self.growth = Some(Growth { room: growth.room - 1, ..growth });
+        Ok(())
+    }
+
+    pub(super) fn put_one_growing(&mut self, hash: u64, when_full: WhenFull) -> Result<bool> {
+        if self.probe_one(hash) {
+            return Ok(false);
+        }
+        self.take_room(when_full)?;
+        Ok(self.last_stage().insert_one(hash))
+    }
+
+    /// Sets the same bits as [`put_one_growing`](Self::put_one_growing) on each hash in turn.
+    pub(super) fn put_growing(
         &mut self,
-        stages: &mut Vec<Array<Memory>>,
         hashes: &[u64],
         mut new: Option<&mut [u64]>,
-    ) {
+        when_full: WhenFull,
+    ) -> Result<()> {
         for (index, hashes) in hashes.chunks(CHUNK).enumerate() {
             let marks = &mut [0; CHUNK / 64][..bitmap::words(hashes.len())];
-            if self.room < hashes.len() as u64 {
-                bitmap::collect(hashes, marks, |&hash| self.insert_one(stages, hash));
-            } else if let Some((last, full)) = stages.split_last_mut() {
-                mark_absent(full, hashes, marks);
-                pick(hashes, marks, |absent, new| last.insert(absent, Some(new)));
-                self.room -= bitmap::count(marks) as u64;
+            match self.growth.filter(|growth| growth.room >= hashes.len() as u64) {
+                Some(growth) => {
+                    mark_absent(self.stages().rev().skip(1), hashes, marks);
+                    pick(hashes, marks, |absent, new| self.last_stage().insert(absent, Some(new)));
+                    self.growth =
+                        Some(Growth { room: growth.room - bitmap::count(marks) as u64, ..growth });
+                }
+                None => {
+                    for (key, &hash) in hashes.iter().enumerate() {
+                        bitmap::assign(marks, key, self.put_one_growing(hash, when_full)?);
+                    }
+                }
             }
             if let Some(new) = &mut new {
                 new[index * CHUNK / 64..][..marks.len()].copy_from_slice(marks);
             }
         }
-    }
-
-    /// Merges each of `theirs` into a like stage that has room for it, or else keeps it whole and
-    /// adds its rate to ours. On an error nothing changes.
-    pub(super) fn union_with<N: Blocks>(
-        &mut self,
-        stages: &mut Vec<Array<Memory>>,
-        theirs: &[Array<N>],
-    ) -> Result<()> {
-        check_same("layout", stages[0].plan.layout, theirs[0].plan.layout)?;
-        check_same("seed", stages[0].plan.seed, theirs[0].plan.seed)?;
-        let (mut merged, mut added) = (Vec::<(usize, Array<Memory>)>::new(), Vec::new());
-        'theirs: for other in theirs.iter().filter(|other| other.ones() > 0) {
-            for (index, ours) in stages.iter().enumerate() {
-                if ours.plan != other.plan || merged.iter().any(|(taken, _)| *taken == index) {
-                    continue;
-                }
-                let mut both = ours.folded(ours.plan)?;
-                both.union_with(other)?;
-                if both == *ours || both.estimated_keys() <= ours.plan.capacity as f64 {
-                    merged.push((index, both));
-                    continue 'theirs;
-                }
-            }
-            let mut copy = other.folded(other.plan)?;
-            copy.cpu = stages[0].cpu;
-            added.push(copy);
-        }
-        let rate = added.iter().fold(self.rate, |rate, stage| rate + stage.plan.rate);
-        let count = stages.len() + added.len();
-        if rate >= 1.0 || count > MAX_STAGES {
-            return Err(Error::mismatch(format_args!(
-                "the union would have a rate of {rate:.2} and {count} stages, but the limits are below 1 \
-                 and {MAX_STAGES}: merge filters of a fixed size instead"
-            )));
-        }
-        let last = stages.len() - 1;
-        for (index, both) in merged {
-            if index == last && both != stages[last] {
-                self.room = room_in(&both.plan).saturating_sub(both.estimated_keys() as u64);
-            }
-            stages[index] = both;
-        }
-        // Ours stays last, since the rates of stages to come follow from it.
-        stages.splice(last..last, added);
-        self.rate = rate;
         Ok(())
     }
 }

@@ -1,64 +1,129 @@
-//! The calls that add keys.
+//! Adding keys to a core.
 
-use super::Filter;
-use super::hashing::{MIN_BATCH, for_each_run, for_each_run_of};
-use super::traits::{Insert, KeyFor};
-use crate::bitmap;
+use super::growth::WhenFull;
+use super::keys;
+use crate::calls::runs::MIN_BATCH;
+use crate::error::{Error, Result};
+use crate::format::{Growth, Stored};
+use crate::key::{Key, Kinds};
+use crate::sizing::Plan;
+use core::ops::DerefMut;
 
-impl<C: Insert> Filter<C> {
-    /// Adds a key, and says whether it was new: `true` is certain, and `false` is wrong as often as
-    /// [`contains`](Self::contains) is.
+/// `M: TryFrom<Plan>` makes the blocks of a new stage.
+impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
     #[inline(always)]
-    pub fn insert<K: KeyFor<C::Hasher> + ?Sized>(&mut self, key: &K) -> bool {
-        self.core.insert_one(key.hash_with(self.core.hasher()))
+    fn insert_if_admitted<K: Key + ?Sized>(&mut self, key: &K) -> Option<bool> {
+        self.first.insert_if_admitted(
+            key.key_kinds().0,
+            #[inline(always)]
+            || keys::plain_hash(key),
+        )
     }
 
-    /// Adds every key. For an iterator or a selection, [`extend`](Self::extend) is batched too.
-    pub fn insert_batch<K: KeyFor<C::Hasher>>(&mut self, keys: &[K]) {
-        if keys.len() < MIN_BATCH {
+    /// A kind is admitted only once it has been recorded, so the usual insert records nothing.
+    #[inline(always)]
+    pub(crate) fn insert<K: Key + ?Sized>(&mut self, key: &K) -> bool {
+        match self.insert_if_admitted(key) {
+            Some(new) => new,
+            None => self.insert_by_rules(key),
+        }
+    }
+
+    #[inline(never)]
+    fn insert_by_rules<K: Key + ?Sized>(&mut self, key: &K) -> bool {
+        let (hash, kinds) = self.rules().admit(key);
+        self.put_one(hash, kinds, WhenFull::Overfill).unwrap_or(true)
+    }
+
+    /// `unshare` is called before a write that might need it.
+    #[inline(always)]
+    pub(crate) fn try_insert<K: Key + ?Sized>(
+        &mut self,
+        key: &K,
+        unshare: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<bool> {
+        match self.insert_if_admitted(key) {
+            Some(new) => Ok(new),
+            None => unshare(self).and_then(|()| self.try_insert_by_rules(key)),
+        }
+    }
+
+    #[inline(never)]
+    fn try_insert_by_rules<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
+        let reading = self.rules().reading(key.key_kinds())?;
+        self.put_one(reading.hash(key)?.0, reading.stored_kinds(key.key_kinds()), WhenFull::Refuse)
+    }
+
+    #[inline]
+    pub(crate) fn insert_batch<K: Key>(&mut self, keys: &[K], new: Option<&mut [u64]>) {
+        if keys.len() < MIN_BATCH && new.is_none() {
             return keys.iter().for_each(|key| _ = self.insert(key));
         }
-        for_each_run(keys, self.core.hasher(), self.core.cpu(), |_, hashes| {
-            self.core.insert(hashes, None)
-        });
+        _ = self.put_keys(keys, new, WhenFull::Overfill);
     }
 
-    /// Adds every key, marks the new ones in a bitmap, and returns how many were new. A repeat
-    /// within the batch is not new.
-    ///
-    /// # Panics
-    /// If `new` has fewer than `keys.len().div_ceil(64)` words.
-    ///
-    /// ```
-    /// let mut filter = bloomline::BloomFilter::new(100, 0.001)?;
-    /// let mut new = [0];
-    /// assert_eq!(filter.insert_batch_into(&["a", "a", "b"], &mut new), 2);
-    /// assert_eq!(new, [0b101]);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    #[track_caller]
-    pub fn insert_batch_into<K: KeyFor<C::Hasher>>(
+    #[inline]
+    pub(super) fn put_keys<K: Key>(
         &mut self,
         keys: &[K],
-        new: &mut [u64],
-    ) -> usize {
-        let new = bitmap::checked(new, keys.len());
-        for_each_run(keys, self.core.hasher(), self.core.cpu(), |start, hashes| {
-            self.core.insert(hashes, Some(&mut new[start / 64..]));
-        });
-        bitmap::count(new)
+        new: Option<&mut [u64]>,
+        when_full: WhenFull,
+    ) -> Result<()> {
+        keys::insert_batch((self.rules(), self.cpu()), keys, new, |hashes, kinds, new| {
+            self.put(hashes, kinds, new, when_full)
+        })
     }
 
-    /// Removes every key.
-    pub fn clear(&mut self) {
-        self.core.clear();
-    }
-}
-
-impl<C: Insert, K: KeyFor<C::Hasher>> Extend<K> for Filter<C> {
-    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
-        for_each_run_of(keys.into_iter(), self.core.hasher(), |_, hashes| {
-            self.core.insert(hashes, None)
+    #[inline]
+    pub(crate) fn extend<K: Key>(&mut self, keys: impl Iterator<Item = K>) {
+        keys::insert_iter(self.rules(), keys, |hashes, kinds| {
+            _ = self.put(hashes, kinds, None, WhenFull::Overfill)
         });
+    }
+
+    #[inline(never)]
+    fn put_one(&mut self, hash: u64, kinds: Kinds, when_full: WhenFull) -> Result<bool> {
+        if self.growth.is_some() {
+            self.held |= kinds;
+            return self.put_one_growing(hash, when_full);
+        }
+        let new = self.first.insert_one(hash);
+        self.record(kinds);
+        Ok(new)
+    }
+
+    #[inline]
+    pub(super) fn put(
+        &mut self,
+        hashes: &[u64],
+        kinds: Kinds,
+        new: Option<&mut [u64]>,
+        when_full: WhenFull,
+    ) -> Result<()> {
+        if hashes.is_empty() {
+            return Ok(());
+        }
+        if self.growth.is_some() {
+            self.held |= kinds;
+            return self.put_growing(hashes, new, when_full);
+        }
+        self.first.insert(hashes, new);
+        self.record(kinds);
+        Ok(())
+    }
+
+    /// Call it after the write, which may have ended the sharing that kept keys from being admitted.
+    #[inline]
+    pub(super) fn record(&mut self, kinds: Kinds) {
+        self.held |= kinds;
+        self.admit();
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.later.clear();
+        self.first.memory.fill(0);
+        self.growth = self.growth.map(|growth| Growth::new(growth.rate, &self.first.plan));
+        (self.held, self.overdraft) = (Kinds::NONE, 0);
+        self.admit();
     }
 }

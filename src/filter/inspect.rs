@@ -1,122 +1,109 @@
-//! What a native filter can say about itself.
+//! What a core says about itself, and empty cores.
 
-use super::kind::Kind;
-use super::traits::Native;
-use super::{AnyFilter, Filter};
 use crate::array::Array;
 use crate::error::{Error, Result};
-use crate::key::TextRule;
+use crate::format::{Growth, Stored};
+use crate::key::{Kinds, TextRule, check_hash_function};
 use crate::memory::Memory;
-use crate::sizing::{Layout, Plan};
-use core::fmt;
+use crate::simd::Cpu;
+use crate::sizing::Plan;
+use core::ops::Deref;
 
-impl<C: Native> Filter<C> {
-    /// The distinct keys that it is sized for. A growing filter counts its stages so far.
-    pub fn capacity(&self) -> u64 {
-        self.plans().fold(0, |sum, plan| sum.saturating_add(plan.capacity))
+impl<M: Deref<Target = [u8]>> Stored<M> {
+    #[inline(always)]
+    pub(crate) fn cpu(&self) -> Cpu {
+        self.first.cpu()
     }
 
-    /// The false-positive rate that it is sized for.
-    pub fn rate(&self) -> f64 {
-        self.core.growth().map_or(self.core.stages()[0].plan.rate, |growth| growth.rate)
+    pub(crate) fn set_cpu(&mut self, cpu: Cpu) {
+        self.stages_mut().for_each(|stage| stage.set_cpu(cpu));
+        self.admit();
     }
 
-    /// Where a key's bits lie.
-    pub fn layout(&self) -> Layout {
-        self.core.layout()
+    pub(crate) fn size_in_bytes(&self) -> usize {
+        self.stages().map(|stage| stage.memory.len()).sum()
     }
 
-    /// Says whether it adds stages as keys come.
-    pub fn is_growing(&self) -> bool {
-        self.core.growth().is_some()
+    pub(super) fn plan(&self) -> Plan {
+        self.first.plan
     }
 
-    /// What it does to text before hashing.
-    pub fn text_rule(&self) -> TextRule {
-        self.core.hasher()
+    pub(super) fn growth(&self) -> Option<Growth> {
+        self.growth
     }
 
-    /// The parameters of each stage. Only a growing filter has more than one.
-    pub fn plans(&self) -> impl ExactSizeIterator<Item = Plan> {
-        self.core.stages().iter().map(|stage| stage.plan)
+    pub(super) fn rate(&self) -> f64 {
+        self.growth.map_or(self.first.plan.rate, |growth| growth.rate)
     }
 
-    /// The share of its bits that are set. This reads the whole filter.
-    pub fn fill(&self) -> f64 {
-        self.core.stages().iter().map(Array::ones).sum::<u64>() as f64
-            / (self.size_in_bytes() as f64 * 8.0)
+    /// Each stage's plan, and the share of its bits that are set.
+    pub(super) fn fills(&self) -> impl Iterator<Item = (Plan, f64)> {
+        self.stages().map(|stage| (stage.plan, stage.fill()))
     }
 
-    /// The number of distinct keys that its bits suggest: infinite once all are set. This reads the
-    /// whole filter.
-    ///
-    /// ```
-    /// let mut filter = bloomline::BloomFilter::new(10_000, 0.01)?;
-    /// filter.extend(0..20_000);
-    /// assert!((19_500.0..20_500.0).contains(&filter.estimated_keys()));
-    /// assert!(filter.current_rate() > 0.1);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    pub fn estimated_keys(&self) -> f64 {
-        self.core.stages().iter().map(Array::estimated_keys).sum()
+    pub(super) fn current_rate(&self) -> f64 {
+        self.stages().map(Array::current_rate).fold(0.0, |any, rate| any + rate - any * rate)
     }
 
-    /// The false-positive rate that its bits give now. This reads the whole filter.
-    pub fn current_rate(&self) -> f64 {
-        self.core
-            .stages()
-            .iter()
-            .map(Array::current_rate)
-            .fold(0.0, |any, rate| any + rate - any * rate)
+    pub(super) fn is_empty(&self) -> bool {
+        let is_clear = |bytes: &[u8]| bytes.iter().fold(0, |any, byte| any | byte) == 0;
+        self.held.is_empty() || self.stages().all(|stage| stage.memory.chunks(4096).all(is_clear))
     }
 
-    /// The caller's bytes that are stored with it.
-    pub fn metadata(&self) -> &[u8] {
-        self.core.metadata()
+    /// Says whether the two would be stored as the same bytes, but for the kinds that they hold.
+    pub(super) fn equals(&self, other: &Stored<&[u8]>) -> bool {
+        (self.text_rule, self.growth, &self.metadata)
+            == (other.text_rule, other.growth, &other.metadata)
+            && self.plans().eq(other.plans())
+            && self
+                .stages()
+                .zip(other.stages())
+                .all(|(ours, theirs)| *ours.memory == *theirs.memory)
     }
 
-    /// Replaces the caller's bytes that are stored with it.
-    ///
-    /// # Errors
-    /// If there are more than 65,535.
-    pub fn set_metadata(&mut self, metadata: &[u8]) -> Result<()> {
-        if metadata.len() > u16::MAX.into() {
+    /// Bare blocks, which may hold any key.
+    #[inline(always)]
+    pub(super) fn over(plan: Plan, blocks: M) -> Result<Self> {
+        check_hash_function()?;
+        let (needed, given) = (plan.size_in_bytes(), blocks.len());
+        if needed != given as u64 {
             return Err(Error::parameter(format_args!(
-                "metadata takes {} bytes, but may take 0 to 65535",
-                metadata.len()
+                "the blocks take {given} bytes, but the plan needs exactly {needed}"
             )));
         }
-        *self.core.parts_mut().metadata = metadata.to_vec();
-        Ok(())
+        Ok(Self::fixed(Array::new(plan, blocks), Kinds::UNKNOWN))
+    }
+
+    pub(super) fn empty_like(&self) -> Result<Stored<Memory>> {
+        Stored::empty(self.first.plan, self.growth.map(|growth| growth.rate), self.text_rule)
     }
 }
 
-impl<C: Native<Memory = Memory>> Filter<C> {
-    /// Converts it without copying.
-    pub fn into_any(self) -> AnyFilter {
-        Filter { core: Native::from_stored(self.core.into_stored()) }
+/// Zeroed blocks for a plan.
+impl TryFrom<Plan> for Memory {
+    type Error = Error;
+
+    fn try_from(plan: Plan) -> Result<Self> {
+        Self::zeroed(plan.size_in_bytes())
     }
 }
 
-/// Filters are equal when they would be stored as the same bytes.
-impl<C: Native, O: Native> PartialEq<Filter<O>> for Filter<C> {
-    fn eq(&self, other: &Filter<O>) -> bool {
-        let (ours, theirs) = (&self.core, &other.core);
-        (ours.hasher(), ours.growth(), ours.metadata())
-            == (theirs.hasher(), theirs.growth(), theirs.metadata())
-            && ours.stages() == theirs.stages()
+impl Stored<Memory> {
+    /// It grows if it is given a rate to hold.
+    pub(super) fn empty(
+        plan: Plan,
+        growing_rate: Option<f64>,
+        text_rule: TextRule,
+    ) -> Result<Self> {
+        check_hash_function()?;
+        let growth = growing_rate.map(|rate| Growth::new(rate, &plan));
+        Ok(Self { growth, text_rule, ..Self::fixed(Array::empty(plan)?, Kinds::NONE) }.admitting())
     }
-}
 
-impl<C: Native> Eq for Filter<C> {}
-
-impl<C: Native> fmt::Debug for Filter<C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct(C::Kind::NAME)
-            .field("layout", &self.layout())
-            .field("capacity", &self.capacity())
-            .field("rate", &self.rate())
-            .field("bytes", &self.size_in_bytes())
-            .finish_non_exhaustive()
+    /// Copies the blocks that a write could reach, if they are shared. Only a union writes to the
+    /// stages before the last, and it makes its own copies.
+    #[inline]
+    pub(super) fn unshare(&mut self) -> Result<()> {
+        self.later.last_mut().unwrap_or(&mut self.first).memory.unshare()
     }
 }

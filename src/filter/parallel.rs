@@ -1,61 +1,73 @@
-//! The batch calls on rayon.
+//! Inserts on rayon.
 
-use super::Filter;
-use super::probe::one_for_each_key;
-use super::traits::{Insert, KeyFor, Native, Probe, StagesMut};
+use super::growth::WhenFull;
+use super::keys;
 use crate::array::parallel::{JOB, workers};
-use crate::bitmap;
-use crate::key::Key;
+use crate::error::{Error, Result};
+use crate::format::Stored;
+use crate::key::{Key, Kinds};
+use crate::sizing::Plan;
+use alloc::{vec, vec::Vec};
 use core::ops::DerefMut;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
+use std::sync::{Mutex, PoisonError};
 
-impl<C: Probe + Sync> Filter<C> {
-    /// [`contains_batch_into`](Self::contains_batch_into) on rayon's current pool. Fewer than 131,072
-    /// keys stay on this thread.
-    #[track_caller]
-    pub fn par_contains_batch_into<K: KeyFor<C::Hasher> + Sync>(
-        &self,
-        keys: &[K],
-        bitmap: &mut [u64],
-    ) -> usize {
-        if workers(keys.len()) == 1 {
-            return self.contains_batch_into(keys, bitmap);
+impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error> + Send> Stored<M> {
+    pub(super) fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
+        let (workers, rules, cpu, kinds) =
+            (workers(keys.len()), self.rules(), self.cpu(), keys::kinds_of(keys));
+        if workers == 1 || self.growth.is_some() && K::as_hashes(keys).is_some() {
+            return self.insert_batch(keys, None);
         }
-        let jobs =
-            keys.par_chunks(JOB).zip(bitmap::checked(bitmap, keys.len()).par_chunks_mut(JOB / 64));
-        jobs.map(|(keys, bitmap)| self.contains_batch_into(keys, bitmap)).sum()
-    }
-
-    /// [`contains_batch_into_bools`](Self::contains_batch_into_bools) on rayon's current pool.
-    #[track_caller]
-    pub fn par_contains_batch_into_bools<K: KeyFor<C::Hasher> + Sync>(
-        &self,
-        keys: &[K],
-        found: &mut [bool],
-    ) -> usize {
-        if workers(keys.len()) == 1 {
-            return self.contains_batch_into_bools(keys, found);
-        }
-        let jobs =
-            keys.par_chunks(JOB).zip(one_for_each_key(found, keys.len()).par_chunks_mut(JOB));
-        jobs.map(|(keys, found)| self.contains_batch_into_bools(keys, found)).sum()
-    }
-}
-
-impl<C: Native<Memory: DerefMut> + Insert + Send> Filter<C> {
-    /// [`insert_batch`](Self::insert_batch) on rayon's current pool, with the same bits as a result.
-    ///
-    /// Fewer than 131,072 keys stay on this thread. Scratch is at most 5 MiB a thread. A growing
-    /// filter only hashes in parallel, since its bits depend on the keys' order.
-    pub fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
-        let (rule, cpu) = (self.core.hasher(), self.core.cpu());
-        match self.core.parts_mut().stages {
-            StagesMut::Fixed(stage) => {
-                stage.borrowed_mut().par_insert_keys(keys, K::as_hashes, |keys, hashes| {
-                    K::hash_all(keys, rule, cpu, hashes)
-                })
+        let (reading, all_read) = (rules.main_reading(kinds), AtomicBool::new(true));
+        let hash = |keys: &[K], hashes: &mut [u64]| {
+            if !reading.read_all(cpu, keys, hashes) {
+                all_read.store(false, Relaxed);
             }
-            StagesMut::Growing(..) => self.insert_batch(keys),
+        };
+        if self.growth.is_none() {
+            self.first.borrowed_mut().par_insert_keys(keys, K::as_hashes, hash);
+        } else {
+            // Its bits depend on the keys' order, so only the hashing is shared out.
+            let mut hashes = vec![0; 4 * workers * JOB];
+            for keys in keys.chunks(hashes.len()) {
+                let hashes = &mut hashes[..keys.len()];
+                keys.par_chunks(JOB)
+                    .zip(hashes.par_chunks_mut(JOB))
+                    .for_each(|(keys, hashes)| hash(keys, hashes));
+                _ = self.put_growing(hashes, None, WhenFull::Overfill);
+            }
         }
+        self.record(keys::recorded(rules, kinds, all_read.into_inner()));
+    }
+
+    pub(super) fn par_put(&mut self, hashes: &[u64], kinds: Kinds) -> Result<()> {
+        if self.growth.is_some() || workers(hashes.len()) == 1 {
+            return self.put(hashes, kinds, None, WhenFull::Refuse);
+        }
+        self.first.borrowed_mut().par_insert_keys(hashes, |hashes| Some(hashes), |_, _| ());
+        self.record(kinds);
+        Ok(())
+    }
+
+    /// The threads make and hash keys, and take turns to insert them.
+    pub(super) fn par_extend<K: Key + Send>(&mut self, keys: impl ParallelIterator<Item = K>) {
+        let (rules, plain, core) = (self.rules(), self.rules().plain(), Mutex::new(self));
+        let put = |(hashes, kinds): &(Vec<u64>, Kinds)| {
+            let mut core = core.lock().unwrap_or_else(PoisonError::into_inner);
+            _ = core.put(hashes, *kinds, None, WhenFull::Overfill);
+        };
+        let add = |mut run: (Vec<u64>, Kinds), key: K| {
+            let (hash, kinds) = keys::admit(rules, plain, &key);
+            run.0.push(hash);
+            run.1 |= kinds;
+            if run.0.len() == JOB {
+                put(&run);
+                run.0.clear();
+            }
+            run
+        };
+        keys.fold(Default::default, add).for_each(|run| put(&run));
     }
 }

@@ -1,68 +1,85 @@
 //! The header, and where it puts everything else.
 
+use super::model::{Growth, Holds, MAX_STAGES, Stored};
 use super::seal::{CHECKSUM_BYTES, CHUNK_BYTES, DIGEST_BYTES};
 use crate::array::Array;
 use crate::error::{Error, Result};
-use crate::filter::staged::Stored;
-use crate::filter::traits::Native;
-use crate::filter::{Growth, MAX_STAGES};
-use crate::key::{HASH_CHECK, TextRule, check_hash_function};
+use crate::key::{HASH_CHECK, KeyRules, KeyType, Kinds, TextRule, check_hash_function};
 use crate::simd::BLOCK_BYTES;
 use crate::sizing::Plan;
 use alloc::vec::Vec;
+use core::iter::once;
+use core::ops::Deref;
 use twox_hash::XxHash3_64;
 
 /// The high byte and the line ending show up a transfer in text mode.
 const MAGIC: [u8; 8] = *b"\x89BLOOM\r\n";
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
 
 /// The fields that every header starts with, and that give its length.
 pub(super) const PREFIX_BYTES: usize = 24;
 const GROWTH_BYTES: usize = 16;
+/// Where a plan keeps its hash version and key type.
+const PLAN_KEYS_AT: usize = 3;
 
-pub(super) struct Header {
-    pub plans: Vec<Plan>,
+pub(crate) struct Header {
+    pub first: Plan,
+    pub later: Vec<Plan>,
     pub growth: Option<Growth>,
-    pub rule: TextRule,
+    pub text_rule: TextRule,
+    pub held: Kinds,
     pub metadata_len: u16,
+    is_version_1: bool,
 }
 
+#[inline]
 fn len_for(stages: usize, grows: bool) -> usize {
     let fields = PREFIX_BYTES + stages * Plan::BYTES + usize::from(grows) * GROWTH_BYTES;
     (fields + CHECKSUM_BYTES).next_multiple_of(BLOCK_BYTES)
 }
 
+#[inline(always)]
 fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    core::array::from_fn(|index| bytes[at + index])
+    *bytes[at..].first_chunk().expect("the header's length has been checked")
 }
 
+#[cold]
 pub(super) fn cut_short(found: u64, needed: u64) -> Error {
     Error::malformed(format_args!(
         "the filter is cut short: it has {found} bytes, and needs at least {needed}"
     ))
 }
 
+fn not_allowed() -> Error {
+    Error::malformed(
+        "the filter's header has a text rule, kind, rate or reserved byte that the format does not allow",
+    )
+}
+
 impl Header {
-    pub fn of(core: &impl Native) -> Self {
-        let plans = core.stages().iter().map(|stage| stage.plan).collect();
-        Self {
-            plans,
-            growth: core.growth(),
-            rule: core.hasher(),
-            metadata_len: core.metadata().len() as u16,
-        }
+    /// `plans` has at least one.
+    pub fn new(
+        mut plans: impl Iterator<Item = Plan>,
+        growth: Option<Growth>,
+        KeyRules { text_rule, held, .. }: KeyRules,
+        metadata: &[u8],
+    ) -> Self {
+        let (first, later) = (plans.next().expect("a filter has a stage"), plans.collect());
+        let metadata_len = metadata.len() as u16;
+        Self { first, later, growth, text_rule, held, metadata_len, is_version_1: false }
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(self.len());
         bytes.extend(MAGIC);
         bytes.extend(VERSION.to_le_bytes());
-        bytes.push(u8::from(self.rule.ignore_case) | u8::from(self.rule.trim) << 1);
+        bytes.push(u8::from(self.text_rule.ignore_case) | u8::from(self.text_rule.trim) << 1);
         bytes.push(self.growth.is_some().into());
-        bytes.extend((self.plans.len() as u16).to_le_bytes());
+        bytes.extend((self.later.len() as u16 + 1).to_le_bytes());
         bytes.extend(self.metadata_len.to_le_bytes());
-        bytes.extend(HASH_CHECK.to_le_bytes());
-        bytes.extend(self.plans.iter().flat_map(Plan::to_bytes));
+        bytes.extend((HASH_CHECK as u32).to_le_bytes());
+        bytes.extend(self.held.to_bits().to_le_bytes());
+        bytes.extend(self.plans().flat_map(|plan| plan.to_bytes()));
         if let Some(growth) = self.growth {
             bytes.extend(growth.rate.to_le_bytes());
             bytes.extend(growth.room.to_le_bytes());
@@ -73,22 +90,24 @@ impl Header {
     }
 
     /// The length of the header that `bytes` starts, from its first [`PREFIX_BYTES`].
-    pub fn len_from(bytes: &[u8]) -> Result<usize> {
-        if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
-            return Err(Error::malformed(
-                "this is not a bloomline filter: it does not start with the format's signature",
-            ));
-        }
-        if bytes.len() < PREFIX_BYTES {
-            return Err(cut_short(bytes.len() as u64, PREFIX_BYTES as u64));
-        }
-        let version = u16::from_le_bytes(field(bytes, 8));
-        if version != VERSION {
+    #[inline(always)]
+    pub(super) fn len_from(bytes: &[u8]) -> Result<usize> {
+        let Some(prefix) = bytes.first_chunk::<PREFIX_BYTES>().filter(|it| it.starts_with(&MAGIC))
+        else {
+            let has_magic = MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]);
+            return Err(if has_magic {
+                cut_short(bytes.len() as u64, PREFIX_BYTES as u64)
+            } else {
+                Error::not_a_filter()
+            });
+        };
+        let version = u16::from_le_bytes(field(prefix, 8));
+        if !(1..=VERSION).contains(&version) {
             return Err(Error::mismatch(format_args!(
-                "the filter has format version {version}, but this release reads version {VERSION}"
+                "the filter has format version {version}, but this release reads versions 1 to {VERSION}"
             )));
         }
-        match (bytes[11], usize::from(u16::from_le_bytes(field(bytes, 12)))) {
+        match (prefix[11], usize::from(u16::from_le_bytes(field(prefix, 12)))) {
             (grows @ 0, stages @ 1) | (grows @ 1, stages @ 1..=MAX_STAGES) => {
                 Ok(len_for(stages, grows == 1))
             }
@@ -99,65 +118,111 @@ impl Header {
     }
 
     /// Reads and verifies the header at the start of `bytes`.
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
+    #[inline(always)]
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let len = Self::len_from(bytes)?;
-        let bytes = bytes.get(..len).ok_or_else(|| cut_short(bytes.len() as u64, len as u64))?;
-        let (fields, checksum) = bytes.split_at(len - CHECKSUM_BYTES);
+        match bytes.get(..len).ok_or_else(|| cut_short(bytes.len() as u64, len as u64))? {
+            // With a constant length, a fixed filter's header takes a few nanoseconds.
+            bytes if len == BLOCK_BYTES => Self::parse_whole(&bytes[..BLOCK_BYTES]),
+            bytes => Self::parse_growing(bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn parse_growing(bytes: &[u8]) -> Result<Self> {
+        let mut header = Self::parse_whole(bytes)?;
+        let stages = usize::from(u16::from_le_bytes(field(bytes, 12)));
+        let (plans, rest) =
+            bytes[PREFIX_BYTES..bytes.len() - CHECKSUM_BYTES].split_at(stages * Plan::BYTES);
+        let plans = plans.as_chunks().0;
+        header.later = plans[1..].iter().map(Plan::from_bytes).collect::<Result<_>>()?;
+        let (rate, room) = (f64::from_le_bytes(field(rest, 0)), u64::from_le_bytes(field(rest, 8)));
+        header.growth = Some(Growth { rate, room });
+        let is_allowed = rate > 0.0
+            && rate < 1.0
+            && plans.iter().all(|plan| plan[PLAN_KEYS_AT] == plans[0][PLAN_KEYS_AT])
+            && rest[GROWTH_BYTES..].iter().all(|&byte| byte == 0);
+        if is_allowed { Ok(header) } else { Err(not_allowed()) }
+    }
+
+    /// Verifies the header, and reads all that a fixed filter has.
+    #[inline(always)]
+    fn parse_whole(bytes: &[u8]) -> Result<Self> {
+        let (fields, checksum) = bytes.split_at(bytes.len() - CHECKSUM_BYTES);
         if XxHash3_64::oneshot(fields).to_le_bytes() != checksum {
             return Err(Error::malformed(
                 "the filter is damaged: its header does not match its checksum",
             ));
         }
         check_hash_function()?;
-        let check = u64::from_le_bytes(field(bytes, 16));
-        if check != HASH_CHECK {
+        // Version 2 keeps the kinds where version 1 has the check's upper half.
+        let (word, is_version_1) = (u64::from_le_bytes(field(bytes, 16)), bytes[8] == 1);
+        let [check, expected] =
+            [word, HASH_CHECK].map(|check| if is_version_1 { check } else { check & 0xffff_ffff });
+        if check != expected {
             return Err(Error::mismatch(format_args!(
-                "the filter was built with another hash function: its check value is {check:#x}, not {HASH_CHECK:#x}"
+                "the filter was built with another hash function: its check value is {check:#x}, not {expected:#x}"
             )));
         }
-        let stages = usize::from(u16::from_le_bytes(field(bytes, 12)));
-        let plans = bytes[PREFIX_BYTES..].as_chunks().0[..stages].iter().map(Plan::from_bytes);
-        let after_plans = PREFIX_BYTES + stages * Plan::BYTES;
-        let header = Self {
-            plans: plans.collect::<Result<_>>()?,
-            growth: (bytes[11] == 1).then(|| Growth {
-                rate: f64::from_le_bytes(field(bytes, after_plans)),
-                room: u64::from_le_bytes(field(bytes, after_plans + 8)),
-            }),
-            rule: TextRule { ignore_case: bytes[10] & 1 != 0, trim: bytes[10] & 2 != 0 },
-            metadata_len: u16::from_le_bytes(field(bytes, 14)),
+        let held = match is_version_1 {
+            true => (bytes[PREFIX_BYTES + PLAN_KEYS_AT] == 0).then_some(Kinds::UNKNOWN),
+            false => Kinds::from_bits((word >> 32) as u32),
         };
-        // Writing it again notices any flag or padding that this release would ignore.
-        if header.to_bytes() != bytes
-            || header.growth.is_some_and(|growth| !(growth.rate > 0.0 && growth.rate < 1.0))
-        {
-            return Err(Error::malformed(
-                "the filter's header has a text rule, rate or reserved byte that the format does not allow",
-            ));
-        }
-        Ok(header)
+        Ok(Self {
+            held: held.filter(|_| bytes[10] < 4).ok_or_else(not_allowed)?,
+            first: Plan::from_bytes(&field(bytes, PREFIX_BYTES))?,
+            later: Vec::new(),
+            growth: None,
+            text_rule: TextRule { ignore_case: bytes[10] & 1 != 0, trim: bytes[10] & 2 != 0 },
+            metadata_len: u16::from_le_bytes(field(bytes, 14)),
+            is_version_1,
+        })
     }
 
-    pub fn len(&self) -> usize {
-        len_for(self.plans.len(), self.growth.is_some())
+    /// Version 1 has the declared type as its metadata. This moves it to the plans.
+    pub(super) fn migrate(&mut self, metadata: &mut Vec<u8>) {
+        let name = metadata.strip_prefix(b"type=").filter(|_| self.is_version_1);
+        let types = [KeyType::Text, KeyType::Int32, KeyType::Int64, KeyType::Hex];
+        if let Some(key_type) = types.into_iter().find(|it| Some(it.name().as_bytes()) == name) {
+            once(&mut self.first)
+                .chain(&mut self.later)
+                .for_each(|plan| plan.key_type = Some(key_type));
+            metadata.clear();
+        }
+    }
+
+    #[inline]
+    pub fn plans(&self) -> impl ExactSizeIterator<Item = Plan> {
+        let plan = |index: usize| index.checked_sub(1).map_or(self.first, |at| self.later[at]);
+        (0..self.later.len() + 1).map(plan)
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        len_for(self.later.len() + 1, self.growth.is_some())
     }
 
     /// The length of each section of the body: the stages, then the metadata.
-    pub fn sections(&self) -> impl Iterator<Item = u64> {
-        self.plans.iter().map(Plan::size_in_bytes).chain([self.metadata_len.into()])
+    #[inline]
+    pub(super) fn sections(&self) -> impl Iterator<Item = u64> {
+        let stages = once(&self.first).chain(&self.later).map(Plan::size_in_bytes);
+        stages.chain(once(self.metadata_len.into()))
     }
 
     /// Where the checksums start.
-    pub fn body_end(&self) -> u64 {
+    #[inline]
+    pub(super) fn body_end(&self) -> u64 {
         self.len() as u64 + self.sections().sum::<u64>()
     }
 
+    #[inline]
     pub fn total_len(&self) -> u64 {
         let chunks: u64 = self.sections().map(|len| len.div_ceil(CHUNK_BYTES as u64)).sum();
         self.body_end() + chunks * CHECKSUM_BYTES as u64 + DIGEST_BYTES as u64
     }
 
-    pub fn check_total_len(&self, found: u64) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn check_total_len(&self, found: u64) -> Result<()> {
         match self.total_len() {
             needed if found < needed => Err(cut_short(found, needed)),
             needed if found > needed => Err(Error::malformed(format_args!(
@@ -168,15 +233,28 @@ impl Header {
         }
     }
 
-    /// Takes each section in turn from `section`, which is told its length.
-    pub fn assemble<M: core::ops::Deref<Target = [u8]>>(
-        &self,
+    /// Takes each section in turn from `section`, which is told its length. The wrong type of filter
+    /// is refused before the first.
+    #[inline(always)]
+    pub(super) fn assemble<M: Deref<Target = [u8]>>(
+        mut self,
+        holds: &Holds,
         mut section: impl FnMut(u64) -> Result<M>,
     ) -> Result<Stored<M>> {
-        let stages =
-            self.plans.iter().map(|&plan| Ok(Array::new(plan, section(plan.size_in_bytes())?)));
-        let stages = stages.collect::<Result<_>>()?;
-        let metadata = section(self.metadata_len.into())?.to_vec();
-        Ok(Stored { stages, growth: self.growth, rule: self.rule, metadata })
+        let Self { growth, text_rule, held, .. } = self;
+        holds.check(self.first.layout, growth.is_some(), text_rule)?;
+        let first = section(self.first.size_in_bytes())?;
+        let (mut later, mut metadata) = (Vec::new(), Vec::new());
+        if growth.is_some() || self.metadata_len > 0 {
+            let blocks = self.later.iter().map(|plan| section(plan.size_in_bytes()));
+            let blocks: Vec<M> = blocks.collect::<Result<_>>()?;
+            metadata = section(self.metadata_len.into())?.to_vec();
+            self.migrate(&mut metadata);
+            later.extend(
+                self.later.iter().zip(blocks).map(|(&plan, blocks)| Array::new(plan, blocks)),
+            );
+        }
+        let first = Array::new(self.first, first);
+        Ok(Stored { first, later, growth, text_rule, held, metadata, overdraft: 0 }.admitting())
     }
 }

@@ -5,101 +5,56 @@ use super::seal::{self, CHECKSUM_BYTES, CHUNK_BYTES};
 use super::stream::read_header;
 use crate::array::Array;
 use crate::error::{Error, Result};
-use crate::key::{Key, TextRule};
 use crate::simd::scattered::is_set;
 use crate::sizing::Plan;
 use alloc::{vec, vec::Vec};
-use core::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-/// Answers a few keys from a stored filter of any kind and size, without loading it.
-///
-/// A look-up reads and verifies only the 64 KiB chunks that hold the key's bits, so it never
-/// answers from damaged bytes. For more keys than the file has chunks, load the filter instead.
-///
-/// ```
-/// use bloomline::{BloomFilter, FilterFile};
-///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("keys.bloom");
-/// let mut filter = BloomFilter::new(1000, 0.01)?;
-/// filter.insert("alice");
-/// filter.save(&path)?;
-/// assert!(FilterFile::open(&path)?.contains("alice")?);
-/// # Ok::<(), bloomline::Error>(())
-/// ```
-pub struct FilterFile {
+pub(crate) struct Lookup {
     #[cfg(unix)]
     file: File,
     #[cfg(not(unix))]
     file: std::sync::Mutex<File>,
-    path: PathBuf,
-    header: Header,
+    pub path: PathBuf,
+    pub header: Header,
     header_bytes: Vec<u8>,
-    metadata: Vec<u8>,
+    pub metadata: Vec<u8>,
 }
 
-impl FilterFile {
-    /// Opens a file, and verifies its header, length and metadata.
-    ///
-    /// # Errors
-    /// If those are wrong, or the file is not a regular one or cannot be read.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let open = |path: &Path| {
-            let mut file = File::open(path)?;
-            let metadata = file.metadata()?;
-            if !metadata.is_file() {
-                return Err(Error::parameter("look-ups need a regular file"));
-            }
-            let (header, header_bytes) = read_header(&mut file)?;
-            header.check_total_len(metadata.len())?;
-            #[cfg(not(unix))]
-            let file = std::sync::Mutex::new(file);
-            let mut opened =
-                Self { file, path: path.into(), header, header_bytes, metadata: Vec::new() };
-            if opened.header.metadata_len > 0 {
-                opened.metadata = opened.read_chunk(opened.header.plans.len(), 0)?;
-            }
-            Ok(opened)
-        };
-        open(path.as_ref()).map_err(|error| error.in_file(path.as_ref()))
+impl Lookup {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut file = File::open(path)?;
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(Error::parameter("look-ups need a regular file"));
+        }
+        let (header, header_bytes) = read_header(&mut file)?;
+        header.check_total_len(metadata.len())?;
+        #[cfg(not(unix))]
+        let file = std::sync::Mutex::new(file);
+        let mut opened =
+            Self { file, path: path.into(), header, header_bytes, metadata: Vec::new() };
+        if opened.header.metadata_len > 0 {
+            opened.metadata = opened.read_chunk(opened.header.plans().len(), 0)?;
+            opened.header.migrate(&mut opened.metadata);
+        }
+        Ok(opened)
     }
 
-    /// Says whether the key may have been inserted, after applying the file's text rule.
-    ///
-    /// # Errors
-    /// If a chunk that the answer needs is damaged or cannot be read.
-    pub fn contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
-        let hash = key.key_hash(self.header.rule).to_raw();
-        for stage in (0..self.header.plans.len()).rev() {
-            if self.stage_contains(stage, hash).map_err(|error| error.in_file(&self.path))? {
+    pub fn contains(&self, hash: u64) -> Result<bool> {
+        for (stage, plan) in self.header.plans().enumerate() {
+            if self.stage_contains(stage, plan, hash)? {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    /// The parameters of each stage. Only a growing filter has more than one.
-    pub fn plans(&self) -> impl ExactSizeIterator<Item = Plan> {
-        self.header.plans.iter().copied()
-    }
-
-    /// What the filter does to text before hashing.
-    pub fn text_rule(&self) -> TextRule {
-        self.header.rule
-    }
-
-    /// The caller's bytes that are stored with the filter.
-    pub fn metadata(&self) -> &[u8] {
-        &self.metadata
-    }
-
-    fn stage_contains(&self, stage: usize, hash: u64) -> Result<bool> {
+    fn stage_contains(&self, stage: usize, plan: Plan, hash: u64) -> Result<bool> {
         const CHUNK_BITS: u64 = CHUNK_BYTES as u64 * 8;
         let mut positions = Vec::new();
-        Array::new(self.header.plans[stage], ())
-            .for_each_position(hash, |position| positions.push(position));
+        Array::new(plan, ()).for_each_position(hash, |position| positions.push(position));
         positions.sort_unstable();
         for positions in positions.chunk_by(|a, b| a / CHUNK_BITS == b / CHUNK_BITS) {
             let chunk = self.read_chunk(stage, positions[0] / CHUNK_BITS)?;
@@ -137,11 +92,5 @@ impl FilterFile {
         let mut file = self.file.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         file.seek(SeekFrom::Start(offset))?;
         file.read_exact(bytes)
-    }
-}
-
-impl fmt::Debug for FilterFile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("FilterFile").field(&self.path).finish()
     }
 }

@@ -1,18 +1,19 @@
-//! The stored format, which docs/format.md specifies.
+//! What a filter stores, and its bytes in each version. docs/format.md specifies them.
 
-#[cfg(feature = "std")]
-mod file;
 mod header;
 #[cfg(feature = "std")]
 mod lookup;
+mod model;
 mod read;
 mod seal;
-#[cfg(feature = "serde")]
-mod serde;
 #[cfg(feature = "std")]
 mod stream;
 mod write;
 
+pub(crate) use header::Header;
 #[cfg(feature = "std")]
-pub use lookup::FilterFile;
+pub(crate) use lookup::Lookup;
+pub(crate) use model::{Growth, Holds, MAX_STAGES, Stored};
+pub(crate) use read::Verify;
 pub use read::stored_digest;
+pub(crate) use write::{PART_BYTES, Writer};

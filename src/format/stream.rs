@@ -1,13 +1,14 @@
-//! `Read` and `Write`.
+//! Reading a filter from a stream or a file.
 
 use super::header::{Header, PREFIX_BYTES, cut_short};
+use super::model::{Holds, Stored};
 use super::seal::{CHUNK_BYTES, Seal};
 use crate::error::{Error, Result};
-use crate::filter::Filter;
-use crate::filter::traits::{Native, Store};
 use crate::memory::Memory;
 use alloc::vec::Vec;
-use std::io::{ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
 
 /// Appends up to `len` bytes, and fewer only at the end of the input.
 fn append(reader: &mut impl Read, len: u64, bytes: &mut Vec<u8>) -> Result<()> {
@@ -44,34 +45,32 @@ fn read_section(reader: &mut impl Read, len: u64, first: u64, seal: &mut Seal) -
     }
 }
 
-impl<C: Native<Memory = Memory>> Filter<C> {
-    /// Reads one filter from a stream, verifies it, and leaves what follows unread.
-    ///
-    /// Memory grows with the bytes that arrive, never on the header's word, and peaks at 1.5 times
-    /// the filter. [`load`](Self::load) needs only the filter's own size.
-    ///
-    /// # Errors
-    /// As [`from_bytes`](Self::from_bytes), or if reading fails.
-    ///
-    /// ```
-    /// use bloomline::BloomFilter;
-    ///
-    /// let (filter, mut stream) = (BloomFilter::new(100, 0.01)?, Vec::new());
-    /// filter.write_to(&mut stream)?;
-    /// assert_eq!(BloomFilter::read_from(&stream[..])?, filter);
-    /// # Ok::<(), bloomline::Error>(())
-    /// ```
-    pub fn read_from(reader: impl Read) -> Result<Self> {
-        Self::read_known(reader, None)
+impl Stored<Memory> {
+    pub(crate) fn loading(path: &Path, holds: &Holds) -> Result<Self> {
+        let load = || {
+            let mut file = File::open(path)?;
+            let metadata = file.metadata()?;
+            let filter =
+                Self::reading(&mut file, metadata.is_file().then_some(metadata.len()), holds)?;
+            match file.read(&mut [0])? {
+                0 => Ok(filter),
+                _ => Err(Error::malformed("more bytes follow the filter")),
+            }
+        };
+        load().map_err(|error| error.in_file(path))
     }
 
-    pub(super) fn read_known(mut reader: impl Read, input_len: Option<u64>) -> Result<Self> {
+    pub(crate) fn reading(
+        mut reader: &mut dyn Read,
+        input_len: Option<u64>,
+        holds: &Holds,
+    ) -> Result<Self> {
         let (header, header_bytes) = read_header(&mut reader)?;
         input_len.map_or(Ok(()), |len| header.check_total_len(len))?;
-        header.check_kind::<C>()?;
-        let (mut seal, total) = (Seal::new(header_bytes), header.total_len());
+        let (mut seal, body_end, total) =
+            (Seal::new(header_bytes), header.body_end(), header.total_len());
         let first = input_len.unwrap_or(CHUNK_BYTES as u64);
-        let stored = header.assemble(|len| read_section(&mut reader, len, first, &mut seal));
+        let stored = header.assemble(holds, |len| read_section(&mut reader, len, first, &mut seal));
         let stored = stored.map_err(|error| match error.io_kind() {
             Some(ErrorKind::UnexpectedEof) => {
                 Error::malformed(format_args!("the filter is cut short: it needs {total} bytes"))
@@ -79,21 +78,10 @@ impl<C: Native<Memory = Memory>> Filter<C> {
             _ => error,
         })?;
         let mut trailer = Vec::new();
-        append(&mut reader, total - header.body_end(), &mut trailer)?;
-        match header.body_end() + trailer.len() as u64 {
+        append(&mut reader, total - body_end, &mut trailer)?;
+        match body_end + trailer.len() as u64 {
             found if found < total => Err(cut_short(found, total)),
-            _ => seal.verify(&trailer).and_then(|()| stored.into_filter()),
+            _ => seal.verify(&trailer).map(|()| stored),
         }
-    }
-}
-
-impl<C: Store> Filter<C> {
-    /// Writes [`to_bytes`](Self::to_bytes) to a stream, without building them in memory, and flushes.
-    ///
-    /// # Errors
-    /// If writing fails.
-    pub fn write_to(&self, mut writer: impl Write) -> Result<()> {
-        self.core.store(|part| writer.write_all(part))?;
-        Ok(writer.flush()?)
     }
 }

@@ -1,56 +1,65 @@
 //! Writing a filter out.
 
 use super::header::Header;
+use super::model::Stored;
 use super::seal::{CHUNK_BYTES, Seal};
-use crate::filter::Filter;
-use crate::filter::traits::{Native, Store};
-use alloc::vec::Vec;
+use crate::error::Result;
 use core::convert::Infallible;
+use core::ops::Deref;
 
-fn sections(core: &impl Native) -> impl Iterator<Item = &[u8]> {
-    core.stages().iter().map(|stage| &stage.memory[..]).chain([core.metadata()])
+/// Bytes that are still in cache when the sink gets them.
+pub(crate) const PART_BYTES: usize = 4 * CHUNK_BYTES;
+
+/// Hands stored bytes to a sink, and works out their trailer on the way.
+pub(crate) struct Writer<S> {
+    seal: Seal,
+    sink: S,
 }
 
-impl<C: Native> Store for C {
-    fn stored_len(&self) -> usize {
-        Header::of(self).total_len() as usize
-    }
-
-    fn store<E>(&self, mut sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
-        let header = Header::of(self).to_bytes();
+impl<E, S: FnMut(&[u8]) -> Result<(), E>> Writer<S> {
+    pub fn start(header: &Header, mut sink: S) -> Result<Self, E> {
+        let header = header.to_bytes();
         sink(&header)?;
-        let mut seal = Seal::new(header);
-        for part in sections(self).flat_map(|section| section.chunks(4 * CHUNK_BYTES)) {
-            seal.add(part);
-            sink(part)?;
-        }
-        sink(&seal.into_trailer())
+        Ok(Self { seal: Seal::new(header), sink })
+    }
+
+    /// Takes a section, or the next [`PART_BYTES`] of one.
+    pub fn write(&mut self, body: &[u8]) -> Result<(), E> {
+        body.chunks(PART_BYTES).try_for_each(|part| {
+            self.seal.add(part);
+            (self.sink)(part)
+        })
+    }
+
+    /// Returns the digest.
+    pub fn finish(mut self, metadata: &[u8]) -> Result<u128, E> {
+        self.write(metadata)?;
+        let digest = self.seal.digest();
+        (self.sink)(&self.seal.into_trailer()).map(|()| digest)
     }
 }
 
-impl<C: Store> Filter<C> {
-    /// The filter in its stored format.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(self.stored_len());
-        let Ok(()) = self.core.store::<Infallible>(|part| {
-            bytes.extend_from_slice(part);
-            Ok(())
-        });
-        bytes
+impl<M: Deref<Target = [u8]>> Stored<M> {
+    fn header(&self) -> Header {
+        Header::new(self.plans(), self.growth, self.rules(), &self.metadata)
     }
 
-    /// The length of [`to_bytes`](Self::to_bytes).
-    pub fn stored_len(&self) -> usize {
-        self.core.stored_len()
+    pub(crate) fn stored_len(&self) -> usize {
+        self.header().total_len() as usize
     }
-}
 
-impl<C: Native> Filter<C> {
-    /// A 128-bit digest of all that is stored. It is not cryptographic. This reads the whole filter,
-    /// where [`stored_digest`](crate::formatd_digest) takes the same value from stored bytes at once.
-    pub fn digest(&self) -> u128 {
-        let mut seal = Seal::new(Header::of(&self.core).to_bytes());
-        sections(&self.core).for_each(|section| seal.add(section));
-        seal.digest()
+    pub(crate) fn store<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        self.write(sink).map(drop)
+    }
+
+    pub(crate) fn digest(&self) -> u128 {
+        let Ok(digest) = self.write::<Infallible>(|_| Ok(()));
+        digest
+    }
+
+    fn write<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<u128, E> {
+        let mut writer = Writer::start(&self.header(), sink)?;
+        self.stages().try_for_each(|stage| writer.write(&stage.memory))?;
+        writer.finish(&self.metadata)
     }
 }

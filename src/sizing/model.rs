@@ -9,7 +9,7 @@ pub(crate) fn hash_floor(keys: u64) -> f64 {
     keys as f64 / u64::MAX as f64
 }
 
-pub(super) fn rate(plan: &Plan, keys: u64) -> f64 {
+pub(crate) fn rate(plan: &Plan, keys: u64) -> f64 {
     let (k, blocks) = (usize::from(plan.segment_k), plan.blocks);
     let segment = match plan.layout {
         Layout::Classic => classic::rate(k, blocks, keys as f64),
@@ -20,7 +20,7 @@ pub(super) fn rate(plan: &Plan, keys: u64) -> f64 {
 
 /// The most keys that leave the rate at or under `rate`.
 pub(crate) fn capacity(plan: &Plan, rate: f64) -> u64 {
-    first_where(1, 1 << 62, |keys| plan.rate_at(keys) > rate) - 1
+    first_where(1, 1 << 62, |keys| self::rate(plan, keys) > rate) - 1
 }
 
 /// The number of keys that is expected to set this share of the bits.

@@ -1,7 +1,8 @@
 //! A filter's parameters.
 
 use super::model;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_same};
+use crate::key::{HashVersion, KeyRules, KeyType, Kinds, TextRule};
 use crate::simd::BLOCK_BYTES;
 use core::fmt;
 
@@ -48,6 +49,8 @@ pub struct Plan {
     pub(crate) segments: u8,
     /// Blocks in each segment.
     pub(crate) blocks: u32,
+    pub(crate) version: HashVersion,
+    pub(crate) key_type: Option<KeyType>,
     pub(crate) seed: u64,
     pub(crate) capacity: u64,
     pub(crate) rate: f64,
@@ -76,8 +79,13 @@ impl Plan {
     }
 
     /// The number of distinct keys that the filter is sized for.
-    pub fn capacity(&self) -> u64 {
-        self.capacity
+    pub fn capacity(&self) -> usize {
+        self.capacity.try_into().unwrap_or(usize::MAX)
+    }
+
+    /// The declared type of the keys.
+    pub fn key_type(&self) -> Option<KeyType> {
+        self.key_type
     }
 
     /// The false-positive rate that the filter stays within up to its capacity.
@@ -86,8 +94,8 @@ impl Plan {
     }
 
     /// The expected false-positive rate with this many distinct keys.
-    pub fn rate_at(&self, keys: u64) -> f64 {
-        model::rate(self, keys)
+    pub fn rate_at(&self, keys: usize) -> f64 {
+        model::rate(self, keys as u64)
     }
 
     /// The bytes of the filter's blocks.
@@ -103,8 +111,9 @@ impl Plan {
     /// The stored form, for callers who keep a filter's blocks without a header. It has no checksum.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
         let [a, b, c, d] = self.blocks.to_le_bytes();
+        let keys = self.version as u8 | self.key_type.map_or(0, |key_type| key_type as u8) << 4;
         bytemuck::cast([
-            [self.layout as u8, self.segment_k, self.segments, 0, a, b, c, d],
+            [self.layout as u8, self.segment_k, self.segments, keys, a, b, c, d],
             self.seed.to_le_bytes(),
             self.capacity.to_le_bytes(),
             self.rate.to_le_bytes(),
@@ -115,25 +124,37 @@ impl Plan {
     ///
     /// # Errors
     /// If the bytes describe no valid filter.
+    #[inline]
     pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Result<Self> {
-        let [[layout, segment_k, segments, reserved, blocks @ ..], seed, capacity, rate]: [[u8; 8];
-            4] = bytemuck::cast(*bytes);
+        let [[layout, segment_k, segments, keys, blocks @ ..], seed, capacity, rate]: [[u8; 8]; 4] =
+            bytemuck::cast(*bytes);
         let (blocks, rate) = (u32::from_le_bytes(blocks), f64::from_le_bytes(rate));
         let has_blocked_k = Self::BLOCKED_KS.contains(&segment_k);
-        let known = match (layout, segments, reserved) {
-            (0, 1, 0) if has_blocked_k => Some(Layout::Blocked),
-            (1, 2 | 3, 0) if has_blocked_k => Some(Layout::Compact),
-            (2, 1, 0) if (1..=Self::MAX_CLASSIC_K).contains(&segment_k) => Some(Layout::Classic),
+        let known = match (layout, segments) {
+            (0, 1) if has_blocked_k => Some(Layout::Blocked),
+            (1, 2 | 3) if has_blocked_k => Some(Layout::Compact),
+            (2, 1) if (1..=Self::MAX_CLASSIC_K).contains(&segment_k) => Some(Layout::Classic),
             _ => None,
         };
-        let Some(layout) = known.filter(|_| blocks > 0 && rate > 0.0 && rate <= 1.0) else {
+        let version = HashVersion::ALL.get(usize::from(keys & 0xf));
+        let is_valid =
+            blocks > 0 && rate > 0.0 && rate <= 1.0 && usize::from(keys >> 4) <= KeyType::ALL.len();
+        let (Some(layout), Some(&version), true) = (known, version, is_valid) else {
             return Err(Error::malformed(format_args!(
-                "no filter has layout {layout}, k {segment_k}, {segments} segments, flags {reserved}, \
+                "no filter has layout {layout}, k {segment_k}, {segments} segments, flags {keys}, \
                  {blocks} blocks and rate {rate:?}"
             )));
         };
         let (seed, capacity) = (u64::from_le_bytes(seed), u64::from_le_bytes(capacity));
-        Ok(Self { layout, segment_k, segments, blocks, seed, capacity, rate })
+        let key_type = (keys >> 4).checked_sub(1).map(|index| KeyType::ALL[usize::from(index)]);
+        let key_type = key_type.map(KeyType::check_built_in).transpose()?;
+        Ok(Self { layout, segment_k, segments, blocks, version, key_type, seed, capacity, rate })
+    }
+
+    /// The rules of a filter with this plan.
+    #[inline(always)]
+    pub(crate) fn key_rules(&self, text_rule: TextRule, held: Kinds) -> KeyRules {
+        KeyRules { text_rule, key_type: self.key_type, version: self.version, held }
     }
 
     /// Refuses a plan under which a key has other bits, even after folding.
@@ -143,16 +164,4 @@ impl Plan {
         check_same("seed", self.seed, other.seed)?;
         check_same("blocks per key", self.segments, other.segments)
     }
-}
-
-/// Refuses to combine filters that differ in `what`.
-pub(crate) fn check_same<T: PartialEq + fmt::Display>(
-    what: &str,
-    ours: T,
-    theirs: T,
-) -> Result<()> {
-    if ours == theirs {
-        return Ok(());
-    }
-    Err(Error::mismatch(format_args!("the filters differ in {what}: {ours} and {theirs}")))
 }

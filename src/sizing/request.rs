@@ -2,6 +2,7 @@
 
 use super::{Layout, Plan, model};
 use crate::error::{Error, Result};
+use crate::key::{HashVersion, KeyType};
 use crate::simd::BLOCK_BYTES;
 use libm::{ceil, log2, pow, round};
 
@@ -32,6 +33,7 @@ pub(crate) fn check_rate(rate: f64) -> Result<f64> {
 pub(crate) struct Request {
     pub layout: Layout,
     pub seed: u64,
+    pub key_type: Option<KeyType>,
     pub capacity: Option<u64>,
     pub rate: Option<f64>,
     pub bits_per_key: Option<f64>,
@@ -74,7 +76,7 @@ impl Request {
 
     /// Each k and segment count that the request allows, still without a size.
     fn candidates(&self) -> impl Iterator<Item = Plan> {
-        let Self { layout, seed, k, .. } = *self;
+        let Self { layout, seed, key_type, k, .. } = *self;
         let segments = if layout == Layout::Compact { 2..=3 } else { 1..=1 };
         let ks = (1..=Plan::MAX_CLASSIC_K)
             .filter(move |k| layout == Layout::Classic || Plan::BLOCKED_KS.contains(k));
@@ -84,6 +86,8 @@ impl Request {
                 segment_k,
                 segments,
                 blocks: 1,
+                version: HashVersion::Second,
+                key_type,
                 seed,
                 capacity: 0,
                 rate: 1.0,
@@ -129,14 +133,14 @@ impl Request {
 
     fn smallest(&self, keys: u64) -> Result<Plan> {
         let plan = Plan { capacity: keys, ..self.for_rate()? };
-        let rate_with = |blocks| Plan { blocks, ..plan }.rate_at(keys);
+        let rate_with = |blocks| model::rate(&Plan { blocks, ..plan }, keys);
         let step = first_step(|blocks| rate_with(blocks) <= plan.rate);
         if step <= LAST_STEP {
             return Ok(Plan { blocks: blocks_at(step), ..plan });
         }
         let largest = Plan { blocks: MAX_BLOCKS, ..plan };
         let (rate, most_keys, lowest) =
-            (plan.rate, model::capacity(&largest, plan.rate), largest.rate_at(keys));
+            (plan.rate, model::capacity(&largest, plan.rate), model::rate(&largest, keys));
         Err(Error::parameter(format_args!(
             "a {} filter cannot hold {keys} keys at a rate of {rate:?}: the lowest rate possible for \
              them is {:.2e}, and the most keys at {rate:?} is {most_keys}",
@@ -158,7 +162,7 @@ impl Request {
         for plan in self.candidates() {
             match blocks(&plan).map(|blocks| Plan { blocks, capacity: keys, ..plan }) {
                 Ok(plan) => {
-                    let rate = plan.rate_at(keys.max(1));
+                    let rate = model::rate(&plan, keys.max(1));
                     if !best.as_ref().is_ok_and(|best: &Plan| best.rate <= rate) {
                         best = Ok(Plan { rate, ..plan });
                     }

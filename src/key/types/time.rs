@@ -1,10 +1,11 @@
 //! Instants and lengths of time as keys.
 
-use super::wyhash::{Domain, wyhash};
-use super::{Key, KeyHash, TextRule};
+use super::simple::simple_key;
+use crate::key::hash::KeyHash;
+use crate::key::wyhash::{Domain, wyhash};
 
 macro_rules! nanosecond_key {
-    ($(#[$docs:meta])* $name:ident, $domain:expr) => {
+    ($(#[$docs:meta])* $name:ident, $kind:ident, $domain:expr) => {
         $(#[$docs])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub struct $name(i128);
@@ -41,15 +42,10 @@ macro_rules! nanosecond_key {
             }
         }
 
-        impl Key for $name {
-            #[inline]
-            fn key_hash(&self, _: TextRule) -> KeyHash {
-                match i64::try_from(self.0) {
-                    Ok(nanos) => KeyHash(nanos as u64 ^ $domain.tag()),
-                    Err(_) => KeyHash(wyhash(&self.0.to_le_bytes(), $domain)),
-                }
-            }
-        }
+        simple_key!($name, $kind, |time| match i64::try_from(time.0) {
+            Ok(nanos) => nanos as u64 ^ $domain.tag(),
+            Err(_) => wyhash(&time.0.to_le_bytes(), $domain),
+        });
     };
 }
 
@@ -62,7 +58,7 @@ nanosecond_key! {
     ///
     /// assert_eq!(KeyHash::of(&Timestamp::from_days(1)), KeyHash::of(&Timestamp::from_secs(86_400)));
     /// ```
-    Timestamp, Domain::Instant
+    Timestamp, INSTANT, Domain::Instant
 }
 
 nanosecond_key! {
@@ -74,23 +70,16 @@ nanosecond_key! {
     ///
     /// assert_eq!(KeyHash::of(&TimeSpan::from_millis(2000)), KeyHash::of(&Duration::from_secs(2)));
     /// ```
-    TimeSpan, Domain::Span
+    TimeSpan, SPAN, Domain::Span
 }
 
-impl Key for core::time::Duration {
-    #[inline]
-    fn key_hash(&self, rule: TextRule) -> KeyHash {
-        TimeSpan(self.as_nanos() as i128).key_hash(rule)
-    }
-}
+simple_key!(core::time::Duration, SPAN, |span| KeyHash::of(&TimeSpan(span.as_nanos() as i128)).0);
 
 #[cfg(feature = "std")]
-impl Key for std::time::SystemTime {
-    fn key_hash(&self, rule: TextRule) -> KeyHash {
-        let nanos = match self.duration_since(Self::UNIX_EPOCH) {
-            Ok(after) => after.as_nanos() as i128,
-            Err(before) => -(before.duration().as_nanos() as i128),
-        };
-        Timestamp(nanos).key_hash(rule)
-    }
-}
+simple_key!(std::time::SystemTime, INSTANT, |time| {
+    let nanos = match time.duration_since(std::time::UNIX_EPOCH) {
+        Ok(after) => after.as_nanos() as i128,
+        Err(before) => -(before.duration().as_nanos() as i128),
+    };
+    KeyHash::of(&Timestamp(nanos)).0
+});

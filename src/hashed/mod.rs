@@ -1,0 +1,9 @@
+//! For code that is generic over filters, or that hashes keys itself: the adapters.
+
+mod batch;
+mod lines;
+mod traits;
+
+pub use batch::KeyBatch;
+pub use lines::LineReader;
+pub use traits::{Insert, Probe};

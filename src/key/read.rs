@@ -1,0 +1,114 @@
+//! Hashing a whole key under a [`Reading`], which may first convert it.
+
+use super::hash::{Key, KeyHash};
+use super::key_type::KeyType;
+use super::kinds::Kinds;
+use super::parse;
+use super::reading::{Conversion, Reading};
+use super::types::Text;
+use crate::error::{Error, Result};
+use crate::simd::Cpu;
+
+impl Reading {
+    /// Hashes a key.
+    ///
+    /// # Errors
+    /// If it is text that is not of the filter's declared type.
+    #[inline]
+    pub fn hash<K: Key + ?Sized>(self, key: &K) -> Result<KeyHash> {
+        self.read(key).map(KeyHash).map_err(|_| self.unreadable(key.bytes_hint()))
+    }
+
+    /// Hashes each key, faster than one at a time.
+    ///
+    /// # Errors
+    /// As [`hash`](Self::hash), for the first such key. The other keys' hashes are still written.
+    ///
+    /// # Panics
+    /// If `hashes` is shorter than `keys`.
+    #[inline]
+    pub fn hash_batch<K: Key>(self, keys: &[K], hashes: &mut [KeyHash]) -> Result<()> {
+        if self.read_all(Cpu::best(), keys, bytemuck::cast_slice_mut(&mut hashes[..keys.len()])) {
+            return Ok(());
+        }
+        self.check_readable(keys)
+    }
+
+    pub(crate) fn check_readable<K: Key>(self, keys: &[K]) -> Result<()> {
+        if self.can_fail() {
+            keys.iter().try_for_each(|key| self.hash(key).map(drop))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The error holds the hash of the text as it is.
+    #[inline(always)]
+    pub(crate) fn read<K: Key + ?Sized>(self, key: &K) -> Result<u64, u64> {
+        match self.conversion {
+            Conversion::Parse { key_type, is_strict }
+                if key_type.spellings().intersects(key.key_kinds()) =>
+            {
+                match key.bytes_hint().and_then(|text| self.parse(key_type, text)) {
+                    Some(hash) => Ok(hash),
+                    None if is_strict => Err(key.key_hash_with(self).0),
+                    None => Ok(key.key_hash_with(self).0),
+                }
+            }
+            // A whole number is its own hash.
+            Conversion::Spell { is_signed } if Kinds::NUMBERS.contains(key.key_kinds()) => {
+                let number = key.key_hash_with(self).0;
+                Ok(self.hash_spelled(&if is_signed {
+                    i128::from(number as i64)
+                } else {
+                    number.into()
+                }))
+            }
+            _ => Ok(key.key_hash_with(self).0),
+        }
+    }
+
+    /// Fills `hashes`, which is as long as `keys`, and says whether every key could be read.
+    #[inline]
+    pub(crate) fn read_all<K: Key>(self, cpu: Cpu, keys: &[K], hashes: &mut [u64]) -> bool {
+        if self.conversion == Conversion::None {
+            K::hash_all(keys, self, cpu, hashes);
+            return true;
+        }
+        let mut all_read = true;
+        for (hash, key) in hashes.iter_mut().zip(keys) {
+            *hash = self.read(key).unwrap_or_else(|as_it_is| {
+                all_read = false;
+                as_it_is
+            });
+        }
+        all_read
+    }
+
+    /// The hash of text as a value of `key_type`, if it is one.
+    pub(crate) fn parse(self, key_type: KeyType, text: &[u8]) -> Option<u64> {
+        let reading = self.of_parts();
+        let hash = match key_type {
+            KeyType::Text => Text(text).key_hash_with(reading),
+            KeyType::Int32 => KeyHash::of(&parse::int32(text)?),
+            KeyType::Int64 => KeyHash::of(&parse::int64(text)?),
+            KeyType::Hex => parse::hex(text, |bytes| bytes.key_hash_with(reading))?,
+            KeyType::Ip => parse::ip(text)?.key_hash_with(reading),
+            #[cfg(feature = "time")]
+            KeyType::Time => KeyHash::of(&parse::time(text)?),
+            #[cfg(feature = "domain")]
+            KeyType::Domain => parse::domain(text, |name| Text(name).key_hash_with(reading))?,
+            #[allow(unreachable_patterns, reason = "a build without the feature refuses the type")]
+            _ => return None,
+        };
+        Some(hash.0)
+    }
+
+    #[cold]
+    fn unreadable(self, text: Option<&[u8]>) -> Error {
+        let Conversion::Parse { key_type, .. } = self.conversion else {
+            unreachable!("only parsing fails")
+        };
+        parse::unreadable(key_type, text.unwrap_or_default())
+    }
+}

@@ -1,0 +1,141 @@
+//! One way of hashing keys.
+
+use super::key_type::KeyType;
+use super::kinds::Kinds;
+use super::text_rule::TextRule;
+use alloc::string::ToString;
+use core::fmt;
+
+/// One way in which a filter hashes keys. [`KeyRules`](crate::KeyRules) gives the ones that apply.
+///
+/// Only code that hashes keys itself, a column at a time, needs one.
+///
+/// ```
+/// use bloomline::{BloomFilter, KeyHash, KeyType, Kinds};
+///
+/// let filter = BloomFilter::builder().capacity(100).key_type(KeyType::Int64).build()?;
+/// let reading = filter.key_rules().reading(Kinds::TEXT)?;
+/// assert_eq!(reading.hash("42")?, KeyHash::of(&42));
+/// assert!(reading.hash("forty-two").is_err());
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reading {
+    pub(crate) text_rule: TextRule,
+    pub(crate) quirks: Quirks,
+    pub(crate) conversion: Conversion,
+}
+
+/// What a whole key is turned into before it is hashed. A tuple's parts never are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Conversion {
+    None,
+    /// Text is read as this type. If it is not one, it is an error, or else is hashed as it is.
+    Parse {
+        key_type: KeyType,
+        is_strict: bool,
+    },
+    /// Whole numbers, UUIDs and addresses become their text.
+    Spell {
+        is_signed: bool,
+    },
+}
+
+/// Departures from the current hashes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Quirks {
+    /// A tuple within a tuple is not scrambled.
+    pub flattens_tuples: bool,
+    /// The text rule applies to UUIDs and addresses.
+    pub rules_ids: bool,
+    /// The text rule does not apply to 16 bytes, which may be a UUID's.
+    pub spares_ids: bool,
+}
+
+impl Quirks {
+    pub const NONE: Self = Self { flattens_tuples: false, rules_ids: false, spares_ids: false };
+    pub const VERSION_1: Self = Self { flattens_tuples: true, rules_ids: true, spares_ids: false };
+}
+
+// A hand-written `Key` passes on only a `TextRule`, so the rest of the reading reaches the tuples
+// and addresses in it this way.
+#[cfg(feature = "std")]
+std::thread_local! {
+    static QUIRKS: core::cell::Cell<Quirks> = const { core::cell::Cell::new(Quirks::NONE) };
+}
+
+impl Reading {
+    /// Keys are hashed as they are.
+    pub(crate) const PLAIN: Self =
+        Self { text_rule: TextRule::NONE, quirks: Quirks::NONE, conversion: Conversion::None };
+
+    /// Says whether numbers, text and bytes are hashed as they are.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.text_rule == TextRule::NONE && self.conversion == Conversion::None
+    }
+
+    /// Says whether [`hash`](Self::hash) can be an error, because it parses text.
+    #[inline]
+    pub fn can_fail(self) -> bool {
+        matches!(self.conversion, Conversion::Parse { is_strict: true, .. })
+    }
+
+    /// The kinds that a filter holds once it has taken keys of these kinds.
+    pub fn stored_kinds(self, kinds: Kinds) -> Kinds {
+        match self.conversion {
+            Conversion::Parse { key_type, .. } if kinds.intersects(key_type.spellings()) => {
+                kinds.without(key_type.spellings()) | key_type.parsed()
+            }
+            _ => kinds,
+        }
+    }
+
+    /// The reading of a tuple's parts, to which a declared type does not apply.
+    #[inline(always)]
+    #[must_use]
+    pub fn of_parts(self) -> Self {
+        Self { conversion: Conversion::None, ..self }
+    }
+
+    #[inline(always)]
+    pub(super) fn hash_bytes(self, bytes: &[u8]) -> u64 {
+        let is_ruled = self.text_rule != TextRule::NONE;
+        let is_spared = is_ruled && self.quirks.spares_ids && bytes.len() == 16;
+        if is_spared { TextRule::NONE } else { self.text_rule }.hash(bytes)
+    }
+
+    #[cold]
+    pub(super) fn hash_spelled(self, value: &dyn fmt::Display) -> u64 {
+        self.text_rule.hash(value.to_string().as_bytes())
+    }
+
+    /// Runs a hand-written key's `hash` under this reading.
+    #[inline(always)]
+    pub(super) fn lend<R>(self, hash: impl FnOnce(TextRule) -> R) -> R {
+        #[cfg(feature = "std")]
+        let _restore = {
+            struct Restore(Quirks);
+            impl Drop for Restore {
+                #[inline]
+                fn drop(&mut self) {
+                    QUIRKS.set(self.0);
+                }
+            }
+            (self.quirks != Quirks::NONE).then(|| Restore(QUIRKS.replace(self.quirks)))
+        };
+        hash(self.text_rule)
+    }
+}
+
+/// The reading that [`Key::key_hash`](crate::Key::key_hash) stands for.
+impl From<TextRule> for Reading {
+    #[inline(always)]
+    fn from(text_rule: TextRule) -> Self {
+        #[cfg(feature = "std")]
+        let quirks = QUIRKS.get();
+        #[cfg(not(feature = "std"))]
+        let quirks = Quirks::NONE;
+        Self { text_rule, quirks, ..Self::PLAIN }
+    }
+}
