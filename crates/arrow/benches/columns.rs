@@ -34,22 +34,41 @@ const COLUMNS: &[(&str, MakeColumn)] = &[
     ("int32", |ids| Arc::new(int32(ids))),
     ("utf8 of 18 bytes", |ids| Arc::new(StringArray::from_iter_values(ids.iter().map(name)))),
     ("utf8 of 7 to 36 bytes", |ids| Arc::new(StringArray::from_iter_values(ids.iter().map(text)))),
+    ("view of 10 bytes", |ids| {
+        Arc::new(StringViewArray::from_iter_values(ids.iter().map(|id| format!("{id:010}"))))
+    }),
     ("view of 18 bytes", |ids| Arc::new(StringViewArray::from_iter_values(ids.iter().map(name)))),
     ("view of 7 to 36 bytes", |ids| {
         Arc::new(StringViewArray::from_iter_values(ids.iter().map(text)))
+    }),
+    ("fixed of 16 bytes", |ids| {
+        let uuids =
+            ids.iter().map(|&id| (u128::from(scramble(id)) << 64 | u128::from(id)).to_le_bytes());
+        Arc::new(FixedSizeBinaryArray::try_from_iter(uuids).unwrap())
     }),
     ("timestamp", |ids| {
         let micros = ids.iter().map(|&id| (scramble(id) >> 13) as i64);
         Arc::new(TimestampMicrosecondArray::from_iter_values(micros))
     }),
-    ("float64", |ids| {
-        Arc::new(Float64Array::from_iter_values(ids.iter().map(|&id| id as f64 / 100.0)))
+    ("float64 whole", |ids| float64(ids, |id| id as f64)),
+    ("float64 price", |ids| float64(ids, |id| id as f64 / 100.0)),
+    ("float64 arbitrary", |ids| float64(ids, |id| (scramble(id) as f64).sqrt())),
+    ("float32 price", |ids| {
+        Arc::new(Float32Array::from_iter_values(ids.iter().map(|&id| id as f32 / 100.0)))
     }),
-    ("decimal128", |ids| {
-        let cents = Decimal128Array::from_iter_values(ids.iter().map(|&id| id.into()));
-        Arc::new(cents.with_precision_and_scale(15, 2).unwrap())
-    }),
+    ("decimal128 whole", |ids| decimal128(ids, 0, i128::from)),
+    ("decimal128 price", |ids| decimal128(ids, 2, i128::from)),
+    ("decimal128 arbitrary", |ids| decimal128(ids, 18, |id| i128::from(scramble(id)) * 1_000_003)),
 ];
+
+fn float64(ids: &[u64], value: fn(u64) -> f64) -> ArrayRef {
+    Arc::new(Float64Array::from_iter_values(ids.iter().copied().map(value)))
+}
+
+fn decimal128(ids: &[u64], scale: i8, unscaled: fn(u64) -> i128) -> ArrayRef {
+    let column = Decimal128Array::from_iter_values(ids.iter().copied().map(unscaled));
+    Arc::new(column.with_precision_and_scale(38, scale).unwrap())
+}
 
 fn int64(ids: &[u64]) -> Int64Array {
     ids.iter().map(|&id| scramble(id) as i64).collect()
@@ -81,7 +100,7 @@ macro_rules! with_bytes {
         match (column.data_type(), column.data_type().primitive_width()) {
             (_, Some(4)) => fixed!(4),
             (_, Some(8)) => fixed!(8),
-            (_, Some(16)) => fixed!(16),
+            (_, Some(16)) | (DataType::FixedSizeBinary(16), _) => fixed!(16),
             (DataType::Utf8, _) => {
                 let column = column.as_string::<i32>();
                 let $value = |row: usize| column.value(row).as_bytes();

@@ -1,30 +1,49 @@
 //! The calls that add a column's keys.
 
-use crate::keys::{Keys, RUN, Rows};
-use crate::probe::{answers, picked};
-use crate::{Result, external};
+use crate::bits;
+use crate::column::Column;
+use crate::error::{Result, external};
+use crate::keys::{KeyColumn, Keys, RUN, Rows};
 use arrow_array::{Array, BooleanArray};
-use bloomline::generic::{Insert, Native, Owned};
-use bloomline::{Collector, Filter};
+use bloomline::{Collector, Insert, Kinds, Owned, Reading, bitmap};
 
-/// Adds every row that is not null.
+/// Adds every row that is not null. An atomic filter is passed as `&mut &filter`.
 ///
 /// # Errors
-/// If the column's type is not a [key type](crate#key-types).
-pub fn insert<C: Native + Insert>(filter: &mut Filter<C>, column: &dyn Array) -> Result<()> {
-    insert_keys(filter, &Keys::unordered(column, filter.text_rule())?);
-    Ok(())
+/// If the column is [refused](crate#refused-columns), memory runs out, or a growing filter can grow
+/// no more.
+pub fn insert(filter: &mut impl Insert, column: &(impl Column + ?Sized)) -> Result<()> {
+    insert_by(filter, column.as_array(), insert_keys)
 }
 
-pub(crate) fn insert_keys<C: Native + Insert>(filter: &mut Filter<C>, keys: &Keys) {
-    keys.for_each_valid_run(0..keys.len, |_, hashes| filter.insert_batch(hashes));
+/// Does all of an insert but for adding the values, which is left to `insert_values`.
+pub(crate) fn insert_by<F: Insert>(
+    filter: &mut F,
+    column: &dyn Array,
+    insert_values: impl FnOnce(&mut F, &Keys, Kinds) -> Result<()>,
+) -> Result<()> {
+    let column = KeyColumn::new(column)?;
+    let (reading, kinds) = reading(filter, &column)?;
+    insert_values(filter, &column.unordered_values(reading).checked()?, kinds)?;
+    let missing = column.missing_key();
+    missing.map_or(Ok(()), |key| filter.insert_hashes(&[key], kinds, None).map_err(external))
 }
 
-/// [`insert`] that says which rows were new, as [`Filter::insert`] would in row order. A null row's
+pub(crate) fn insert_keys(filter: &mut impl Insert, keys: &Keys, kinds: Kinds) -> Result<()> {
+    keys.for_each_valid_run(0..keys.len, |_, hashes| filter.insert_hashes(hashes, kinds, None))
+}
+
+/// How the filter reads the column, and the kinds that it will then hold.
+fn reading(filter: &impl Insert, column: &KeyColumn) -> Result<(Reading, Kinds)> {
+    let reading = filter.key_rules().reading(column.kinds()).map_err(external)?;
+    Ok((reading, reading.stored_kinds(column.kinds())))
+}
+
+/// [`insert`] that says which rows were new, as single inserts would in row order. A null row's
 /// answer is null, over a clear bit.
 ///
 /// # Errors
-/// If the column's type is not a [key type](crate#key-types).
+/// Those of [`insert`].
 ///
 /// ```
 /// use arrow_array::{BooleanArray, StringArray};
@@ -35,27 +54,31 @@ pub(crate) fn insert_keys<C: Native + Insert>(filter: &mut Filter<C>, keys: &Key
 /// assert_eq!(new, BooleanArray::from(vec![Some(true), None, Some(false)]));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn insert_new<C: Native + Insert>(
-    filter: &mut Filter<C>,
-    column: &dyn Array,
+pub fn insert_new(
+    filter: &mut impl Insert,
+    column: &(impl Column + ?Sized),
 ) -> Result<BooleanArray> {
-    let keys = Keys::new(column, filter.text_rule())?;
-    Ok(answers(&keys, |new| {
+    let column = KeyColumn::new(column.as_array())?;
+    let (reading, kinds) = reading(filter, &column)?;
+    let keys = column.keys(reading).checked()?;
+    let new = bits::written(keys.len, |new| {
         keys.for_each_valid_run(0..keys.len, |rows, hashes| match rows {
-            Rows::From(start) => _ = filter.insert_batch_into(hashes, &mut new[start / 64..]),
+            Rows::From(start) => filter.insert_hashes(hashes, kinds, Some(&mut new[start / 64..])),
             Rows::At(rows) => {
                 let mut in_run = [0; RUN / 64];
-                filter.insert_batch_into(hashes, &mut in_run);
-                picked(rows, &mut in_run).for_each(|row| new[row / 64] |= 1 << (row % 64));
+                filter.insert_hashes(hashes, kinds, Some(&mut in_run))?;
+                bitmap::ones(&in_run).for_each(|slot| bitmap::set(new, rows[slot]));
+                Ok(())
             }
-        });
-    }))
+        })
+    })?;
+    Ok(BooleanArray::new(new, keys.nulls))
 }
 
 /// [`insert`] into a [`Collector`], which sizes its filter after the last key.
 ///
 /// # Errors
-/// If the column's type is not a [key type](crate#key-types), or memory runs out.
+/// Those of [`insert`].
 ///
 /// ```
 /// let mut collector = bloomline::BloomFilter::builder().rate(0.01).collector()?;
@@ -63,12 +86,9 @@ pub fn insert_new<C: Native + Insert>(
 /// assert_eq!(collector.finish()?.filter.capacity(), 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn collect<C: Owned>(collector: &mut Collector<C>, column: &dyn Array) -> Result<()> {
-    let (keys, mut result) = (Keys::unordered(column, collector.text_rule())?, Ok(()));
-    keys.for_each_valid_run(0..keys.len, |_, hashes| {
-        if result.is_ok() {
-            result = collector.insert_batch(hashes);
-        }
-    });
-    result.map_err(external)
+pub fn collect<F: Owned>(
+    collector: &mut Collector<F>,
+    column: &(impl Column + ?Sized),
+) -> Result<()> {
+    insert(collector, column)
 }

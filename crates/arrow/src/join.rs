@@ -1,9 +1,11 @@
 //! A filter that is built from one side of a join, and thins the other while that pays.
 
-use crate::{Result, collect, contains, external};
-use arrow_array::{Array, BooleanArray};
-use bloomline::generic::Owned;
-use bloomline::{AnyFilter, BloomFilter, Collector, Filter};
+use crate::casts::{join_metadata, may_join};
+use crate::column::Column;
+use crate::error::{Result, external};
+use crate::insert::insert;
+use arrow_array::BooleanArray;
+use bloomline::{AnyFilter, BloomFilter, Collector, Owned};
 use std::sync::Arc;
 
 /// Rows probed before the pass rate is judged.
@@ -24,11 +26,15 @@ const DEFAULT_MAX_PASS_RATE: f64 = 0.65;
 /// It is a [`Collector`], so it needs no estimate of the keys to come. Use `From` for a seed or a
 /// layout of your own.
 #[derive(Clone, Debug)]
-pub struct JoinFilterBuilder(Collector);
+pub struct JoinFilterBuilder {
+    collector: Collector,
+    /// The [`join_metadata`] of the first batch that had any.
+    metadata: Vec<u8>,
+}
 
 impl From<Collector> for JoinFilterBuilder {
     fn from(collector: Collector) -> Self {
-        Self(collector)
+        Self { collector, metadata: Vec::new() }
     }
 }
 
@@ -36,9 +42,13 @@ impl JoinFilterBuilder {
     /// Adds a batch's keys.
     ///
     /// # Errors
-    /// If the column's type is not a [key type](crate#key-types), or memory runs out.
-    pub fn insert(&mut self, column: &dyn Array) -> Result<()> {
-        collect(&mut self.0, column)
+    /// If the column is [refused](crate#refused-columns), or memory runs out.
+    pub fn insert(&mut self, column: &(impl Column + ?Sized)) -> Result<()> {
+        insert(&mut self.collector, column)?;
+        if self.metadata.is_empty() {
+            self.metadata = join_metadata(column.as_array().data_type());
+        }
+        Ok(())
     }
 
     /// Adds another worker's keys.
@@ -46,12 +56,16 @@ impl JoinFilterBuilder {
     /// # Errors
     /// If the two were started with different parameters, or memory runs out.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        self.0.merge(&other.0).map_err(external)
+        self.collector.merge(&other.collector).map_err(external)?;
+        if self.metadata.is_empty() {
+            self.metadata.clone_from(&other.metadata);
+        }
+        Ok(())
     }
 
     /// The memory that it holds now, which stays within its cap.
     pub fn size_in_bytes(&self) -> usize {
-        self.0.size_in_bytes()
+        self.collector.size_in_bytes()
     }
 
     /// Makes a filter that is sized for the distinct keys seen.
@@ -59,7 +73,9 @@ impl JoinFilterBuilder {
     /// # Errors
     /// If memory runs out.
     pub fn finish(self) -> Result<JoinFilter> {
-        Ok(self.0.finish().map_err(external)?.filter.into())
+        let mut filter = self.collector.finish().map_err(external)?.filter;
+        filter.set_metadata(&self.metadata).map_err(external)?;
+        Ok(filter.into())
     }
 }
 
@@ -104,10 +120,10 @@ pub struct JoinFilterStats {
 }
 
 /// Takes a filter built elsewhere, such as one read from another node's bytes.
-impl<C: Owned> From<Filter<C>> for JoinFilter {
-    fn from(filter: Filter<C>) -> Self {
+impl<F: Owned + Into<AnyFilter>> From<F> for JoinFilter {
+    fn from(filter: F) -> Self {
         Self {
-            filter: Arc::new(filter.into_any()),
+            filter: Arc::new(filter.into()),
             max_pass_rate: DEFAULT_MAX_PASS_RATE,
             stats: JoinFilterStats::default(),
             sample_start: JoinFilterStats::default(),
@@ -119,13 +135,13 @@ impl<C: Owned> From<Filter<C>> for JoinFilter {
 
 impl JoinFilter {
     /// Starts the build side, which holds at most `max_bytes`. If the keys outgrow that, the
-    /// filter's [`rate`](Filter::rate) rises, and no key is lost.
+    /// filter's [`rate`](AnyFilter::rate) rises, and no key is lost.
     ///
     /// # Errors
     /// If `rate` is not between 0 and 1, or the cap is too small for any filter.
     pub fn builder(rate: f64, max_bytes: u64) -> Result<JoinFilterBuilder> {
         let collector = BloomFilter::builder().rate(rate).max_bytes(max_bytes).collector();
-        collector.map(JoinFilterBuilder).map_err(external)
+        collector.map(JoinFilterBuilder::from).map_err(external)
     }
 
     /// Sets the share of passing rows above which it stands aside. The default is 0.65. Raise it
@@ -135,18 +151,18 @@ impl JoinFilter {
         Self { max_pass_rate, ..self }
     }
 
-    /// [`contains`], or `None` while it stands aside: then keep every row.
+    /// [`may_join`], or `None` while it stands aside: then keep every row.
     ///
     /// # Errors
-    /// If the column is probed, and its type is not a [key type](crate#key-types).
-    pub fn probe(&mut self, column: &dyn Array) -> Result<Option<BooleanArray>> {
-        let rows = column.len() as u64;
+    /// If the column is probed, and [`may_join`] refuses it.
+    pub fn probe(&mut self, column: &(impl Column + ?Sized)) -> Result<Option<BooleanArray>> {
+        let rows = column.as_array().len() as u64;
         if self.rest_left > 0 {
             self.rest_left = self.rest_left.saturating_sub(rows);
             self.stats.skipped += rows;
             return Ok(None);
         }
-        let found = contains(&self.filter, column)?;
+        let found = may_join(&self.filter, column)?;
         self.stats.probed += rows;
         self.stats.passed += found.values().count_set_bits() as u64;
         self.judge_sample();

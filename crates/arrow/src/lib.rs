@@ -15,26 +15,39 @@
 //! ```
 //!
 //! # Key types
-//! A value is the same [`Key`](bloomline::Key) as in the core crate, under the filter's text rule.
-//! A null is never inserted, and probes as null.
+//! A value is the same [`Key`](bloomline::Key) as in the core crate, read by the filter's text rule
+//! and key type. A null is not inserted, and probes as null, unless you ask for [`nulls_as_keys`].
 //!
 //! | Arrow type | the key |
 //! |---|---|
 //! | `Boolean`, integers, floats, decimals | the exact number, whatever its width or scale |
-//! | `Utf8`, `Binary`, their large and view forms, `FixedSizeBinary` | the bytes |
+//! | `Utf8`, and its large and view forms | the text, or what it spells in a filter with a key type |
+//! | `Binary`, its large and view forms, `FixedSizeBinary` | the bytes |
+//! | the `arrow.uuid` extension, through [`with_field`] | the UUID |
 //! | `Timestamp`, `Date32`, `Date64` | the instant, whatever its unit or zone |
 //! | `Time32`, `Time64`, `Duration` | the length of time |
 //! | `Dictionary` | the row's value |
 //! | `Struct`, or a [`tuple()`] of columns | the fields in order; null if any is |
 //! | `Null` | none |
 //!
-//! Any other type is an [`ArrowError::InvalidArgumentError`](arrow_schema::ArrowError) that names
-//! it, and the filter is left as it was.
+//! # Refused columns
+//! A refused column is an error that names the cause, and the filter is left as it was.
+//!
+//! | the column | the [`ArrowError`](arrow_schema::ArrowError) |
+//! |---|---|
+//! | is of a type that is not listed above | `InvalidArgumentError` |
+//! | does not suit the filter's key type, as integers in a filter of text | `ExternalError`, holding a [`bloomline::Error`] |
+//! | holds text that does not spell a key of that type | the same |
 //!
 //! # Features
 //! - `rayon` (default): the `par_` calls.
 //! - `parquet`: the `parquet` module, which prunes row groups by a file's own filters.
 
+mod bits;
+mod casts;
+mod column;
+mod error;
+mod hashes;
 mod insert;
 mod join;
 mod keys;
@@ -43,12 +56,15 @@ mod parallel;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod probe;
-#[cfg(feature = "parquet")]
 mod zone;
 
+pub use casts::{join_metadata, may_join};
+pub use column::{Column, nulls_as_keys, tuple, with_field};
+pub use error::Result;
+pub use hashes::{Hashes, hash, hash_for};
 pub use insert::{collect, insert, insert_new};
 pub use join::{JoinFilter, JoinFilterBuilder, JoinFilterStats};
-pub use keys::{check_key_type, hash, tuple};
+pub use keys::check_key_type;
 #[cfg(feature = "rayon")]
 pub use parallel::{par_contains, par_insert};
 pub use probe::{contains, refine_selection, select};
@@ -56,11 +72,3 @@ pub use probe::{contains, refine_selection, select};
 #[cfg(all(doctest, feature = "parquet"))]
 #[doc = include_str!("../../../docs/query-engines.md")]
 struct Manual;
-
-/// The result of a call on a column.
-pub type Result<T, E = arrow_schema::ArrowError> = std::result::Result<T, E>;
-
-/// Wraps the core's error, which stays reachable as the source.
-fn external(error: bloomline::Error) -> arrow_schema::ArrowError {
-    arrow_schema::ArrowError::ExternalError(Box::new(error))
-}

@@ -1,84 +1,88 @@
 //! The calls that ask about a column's keys.
 
-use crate::Result;
-use crate::keys::{Keys, RUN, Rows};
-use arrow_array::cast::AsArray;
-use arrow_array::types::ArrowDictionaryKeyType;
-use arrow_array::{Array, BooleanArray, DictionaryArray, UInt32Array, downcast_dictionary_array};
-use arrow_buffer::bit_iterator::BitIndexIterator;
-use arrow_buffer::{ArrowNativeType, BooleanBuffer};
+use crate::bits;
+use crate::column::Column;
+use crate::error::{Result, external};
+use crate::keys::{Form, KeyColumn, Keys, RUN, Rows};
+use arrow_array::{BooleanArray, UInt32Array};
+use arrow_buffer::BooleanBuffer;
 use arrow_schema::ArrowError;
-use bloomline::generic::Native;
-use bloomline::{Filter, KeyHash};
+use bloomline::{KeyHash, Probe, Reading, bitmap};
 use std::ops::Range;
+
+/// Fills a cleared bitmap with the answers for all of the keys.
+pub(crate) type ProbeKeys<'a> = &'a dyn Fn(&Keys, &mut [u64]) -> Result<()>;
 
 /// Says whether each row may have been inserted. A null row's answer is null, over a clear bit, so
 /// the result's `values()` are a mask as they stand.
 ///
 /// # Errors
-/// If the column's type is not a [key type](crate#key-types).
-pub fn contains<C: Native>(filter: &Filter<C>, column: &dyn Array) -> Result<BooleanArray> {
-    if is_small_dictionary(column) {
-        return downcast_dictionary_array! {
-            column => Ok(answers_by_index(column, &contains(filter, column.values())?)),
-            other => unreachable!("{other} is not a dictionary"),
-        };
+/// If the column is [refused](crate#refused-columns).
+pub fn contains(filter: &impl Probe, column: &(impl Column + ?Sized)) -> Result<BooleanArray> {
+    probe(filter, &KeyColumn::new(column.as_array())?)
+}
+
+pub(crate) fn probe(filter: &impl Probe, column: &KeyColumn) -> Result<BooleanArray> {
+    probe_by(filter, column, &|keys, found| probe_rows(filter, keys, 0..keys.len, found))
+}
+
+/// Does all of a probe but for looking up the values, which is left to `probe_keys`.
+pub(crate) fn probe_by(
+    filter: &impl Probe,
+    column: &KeyColumn,
+    probe_keys: ProbeKeys,
+) -> Result<BooleanArray> {
+    let mut found: Option<BooleanBuffer> = None;
+    for reading in filter.key_rules().readings(column.kinds()).map_err(external)? {
+        let hits = probe_values(column, reading, probe_keys)?;
+        found = Some(found.map(|found| &found | &hits).unwrap_or(hits));
     }
-    let keys = Keys::new(column, filter.text_rule())?;
-    Ok(answers(&keys, |found| probe_rows(filter, &keys, 0..keys.len, found)))
+    let found = found.unwrap_or_else(|| BooleanBuffer::new_unset(column.len));
+    Ok(match (&column.nulls, column.missing_key()) {
+        (None, _) => found.into(),
+        (Some(nulls), None) => BooleanArray::new(&found & nulls.inner(), Some(nulls.clone())),
+        (Some(nulls), Some(missing)) if filter.contains_hashes(&[missing], &mut [0]) > 0 => {
+            (&found | &!nulls.inner()).into()
+        }
+        (Some(nulls), Some(_)) => (&found & nulls.inner()).into(),
+    })
 }
 
-/// Probing all of so few values costs less than finding out which are used.
-pub(crate) fn is_small_dictionary(column: &dyn Array) -> bool {
-    column.as_any_dictionary_opt().is_some_and(|column| column.values().len() < column.len() / 4)
-}
-
-/// Gives each row the answer for its value.
-fn answers_by_index<K: ArrowDictionaryKeyType>(
-    column: &DictionaryArray<K>,
-    for_values: &BooleanArray,
-) -> BooleanArray {
-    let indices = column.keys().values();
-    let for_rows = |bits: &BooleanBuffer| {
-        let bools = Vec::from_iter(bits);
-        // A null row may hold any index.
-        let bit = |row: usize| bools.get(indices[row].as_usize()).is_some_and(|&bit| bit);
-        let bits = BooleanBuffer::collect_bool(indices.len(), bit);
-        column.nulls().map_or(bits.clone(), |nulls| &bits & nulls.inner())
-    };
-    let nulls = for_values.nulls().map(|nulls| for_rows(nulls.inner()).into());
-    BooleanArray::new(for_rows(for_values.values()), nulls.or_else(|| column.nulls().cloned()))
+/// A null row's bit is arbitrary.
+fn probe_values(
+    column: &KeyColumn,
+    reading: Reading,
+    probe_keys: ProbeKeys,
+) -> Result<BooleanBuffer> {
+    // Probing all of so few values costs less than finding out which are used. If one is refused,
+    // it may be one that no row uses.
+    if let Form::Dictionary(indices, values) = &column.form
+        && values.len < column.len / 4
+        && let Ok(of_values) = probe_values(values, reading, probe_keys)
+    {
+        return Ok(indices.bits(&of_values));
+    }
+    bits::written(column.len, |found| probe_keys(&column.values(reading), found))
 }
 
 /// The first of `rows` is bit 0 of `found`.
-pub(crate) fn probe_rows<C: Native>(
-    filter: &Filter<C>,
+pub(crate) fn probe_rows(
+    filter: &impl Probe,
     keys: &Keys,
     rows: Range<usize>,
     found: &mut [u64],
-) {
+) -> Result<()> {
     let first = rows.start;
     keys.for_each_run(rows, |start, hashes| {
-        filter.contains_batch_into(hashes, &mut found[(start - first) / 64..]);
-    });
-}
-
-/// Lets `write` fill a cleared bitmap, and makes it an array with the keys' nulls.
-pub(crate) fn answers(keys: &Keys, write: impl FnOnce(&mut [u64])) -> BooleanArray {
-    let mut bitmap = vec![0; keys.len.div_ceil(64)];
-    write(&mut bitmap);
-    if let Some(nulls) = &keys.nulls {
-        let validity = nulls.inner().bit_chunks();
-        bitmap.iter_mut().zip(validity.iter_padded()).for_each(|(word, valid)| *word &= valid);
-    }
-    bitmap.iter_mut().for_each(|word| *word = word.to_le());
-    BooleanArray::new(BooleanBuffer::new(bitmap.into(), 0, keys.len), keys.nulls.clone())
+        filter.contains_hashes(hashes, &mut found[(start - first) / 64..]);
+        Ok(())
+    })
 }
 
 /// The indices of the rows that may have been inserted, in order, as Arrow's `take` wants them.
 ///
 /// # Errors
-/// If the column's type is not a [key type](crate#key-types), or it has 2^32 rows or more.
+/// If the column is [refused](crate#refused-columns), or has 2^32 rows or more.
 ///
 /// ```
 /// use arrow_array::Int64Array;
@@ -94,7 +98,8 @@ pub(crate) fn answers(keys: &Keys, write: impl FnOnce(&mut [u64])) -> BooleanArr
 /// assert_eq!(selection.values(), &[2]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn select<C: Native>(filter: &Filter<C>, column: &dyn Array) -> Result<UInt32Array> {
+pub fn select(filter: &impl Probe, column: &(impl Column + ?Sized)) -> Result<UInt32Array> {
+    let column = column.as_array();
     if u32::try_from(column.len()).is_err() {
         return Err(ArrowError::InvalidArgumentError(format!(
             "a selection can index fewer than 2^32 rows, but the column has {}",
@@ -110,33 +115,36 @@ pub fn select<C: Native>(filter: &Filter<C>, column: &dyn Array) -> Result<UInt3
 /// [`select`] among the rows that `selection` indexes. Their order is kept.
 ///
 /// # Errors
-/// If the column's type is not a [key type](crate#key-types), or an index is outside it.
-pub fn refine_selection<C: Native>(
-    filter: &Filter<C>,
-    column: &dyn Array,
+/// If the column is [refused](crate#refused-columns), or an index is outside it.
+pub fn refine_selection(
+    filter: &impl Probe,
+    column: &(impl Column + ?Sized),
     selection: &[u32],
 ) -> Result<UInt32Array> {
-    let keys = Keys::new(column, filter.text_rule())?;
-    if let Some(row) = selection.iter().copied().max().filter(|&row| row as usize >= keys.len) {
+    let column = KeyColumn::new(column.as_array())?;
+    if let Some(row) = selection.iter().copied().max().filter(|&row| row as usize >= column.len) {
         return Err(ArrowError::InvalidArgumentError(format!(
             "the selection holds row {row}, but the column has {} rows",
-            keys.len
+            column.len
         )));
     }
-    let is_valid = |&row: &usize| keys.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
+    let readings = filter.key_rules().readings(column.kinds()).map_err(external)?;
+    let readings = Vec::from_iter(readings.map(|reading| column.keys(reading)));
+    let nulls = readings.first().and_then(|keys| keys.nulls.as_ref());
+    let is_valid = |&row: &u32| nulls.is_none_or(|nulls| nulls.is_valid(row as usize));
+
     let mut refined = Vec::with_capacity(selection.len());
-    let (mut hashes, mut found) = ([KeyHash::default(); RUN], [0; RUN / 64]);
+    let mut hashes = [KeyHash::default(); RUN];
     for run in selection.chunks(RUN) {
-        let rows: Vec<usize> = run.iter().map(|&row| row as usize).collect();
-        keys.hash(Rows::At(&rows), &mut hashes[..rows.len()]);
-        filter.contains_batch_into(&hashes[..rows.len()], &mut found);
-        refined.extend(picked(&rows, &mut found).filter(is_valid).map(|row| row as u32));
+        let rows = Vec::from_iter(run.iter().map(|&row| row as usize));
+        let (hashes, mut found) = (&mut hashes[..run.len()], [0; RUN / 64]);
+        for keys in &readings {
+            let mut hits = [0; RUN / 64];
+            keys.hash(Rows::At(&rows), hashes).map_err(external)?;
+            filter.contains_hashes(hashes, &mut hits);
+            found.iter_mut().zip(hits).for_each(|(found, hits)| *found |= hits);
+        }
+        refined.extend(bitmap::ones(&found).map(|slot| run[slot]).filter(is_valid));
     }
     Ok(refined.into())
-}
-
-/// The rows whose bits the core has just set in `bitmap`, which is left in Arrow's byte order.
-pub(crate) fn picked(rows: &[usize], bitmap: &mut [u64]) -> impl Iterator<Item = usize> {
-    bitmap.iter_mut().for_each(|word| *word = word.to_le());
-    BitIndexIterator::new(bytemuck::cast_slice(bitmap), 0, rows.len()).map(|index| rows[index])
 }

@@ -1,9 +1,11 @@
 //! The runtime join filter: its build side, and when it stands aside.
 
-use arrow_array::{Array, Int64Array};
+use arrow_array::types::Int8Type;
+use arrow_array::*;
 use bloomline::AnyFilter;
-use bloomline_arrow::JoinFilter;
+use bloomline_arrow::{JoinFilter, tuple};
 use std::ops::Range;
+use std::sync::Arc;
 
 const KEYS: i64 = 20_000;
 
@@ -106,4 +108,54 @@ fn a_shipped_filter_keeps_every_matching_row() {
         }
     }
     assert!(filter.stats().skipped > 0 && filter.stats().probed > filter.stats().skipped);
+}
+
+/// The answers for `probe_side`, or the refusal. The build side comes through a worker.
+fn joined(build_side: &dyn Array, probe_side: &dyn Array) -> Result<Vec<bool>, String> {
+    let mut builder = JoinFilter::builder(1e-9, 1 << 20).unwrap();
+    let mut worker = builder.clone();
+    worker.insert(build_side).unwrap();
+    builder.merge(&worker).unwrap();
+    let found = builder.finish().unwrap().probe(probe_side).map_err(|error| error.to_string())?;
+    Ok(found.unwrap().values().iter().collect())
+}
+
+#[test]
+fn sides_that_match_only_through_a_cast_are_refused() {
+    let cents = Decimal128Array::from(vec![10]).with_precision_and_scale(9, 2).unwrap();
+    let (cents, float): (ArrayRef, ArrayRef) =
+        (Arc::new(cents), Arc::new(Float64Array::from(vec![0.1])));
+    let (one, text): (ArrayRef, ArrayRef) =
+        (Arc::new(column(1..2)), Arc::new(StringArray::from(vec!["1"])));
+    let noon = TimestampSecondArray::from(vec![43_200]);
+    let pairs: [[ArrayRef; 2]; 4] = [
+        [one.clone(), text],
+        [one.clone(), Arc::new(Date32Array::from(vec![1]))],
+        [cents, float],
+        [Arc::new(noon.clone()), Arc::new(noon.clone().with_timezone("+02:00"))],
+    ];
+    for pair in pairs {
+        let rows = pair.clone().map(|part| Arc::new(tuple(&[one.clone(), part]).unwrap()) as _);
+        for [left, right] in [pair, rows] {
+            assert!(joined(&left, &right).is_err() && joined(&right, &left).is_err(), "{left:?}");
+            assert_eq!(joined(&right, &right), Ok(vec![true]));
+            assert_eq!(joined(&left.slice(0, 0), &right), Ok(vec![false]), "no keys, so no match");
+        }
+    }
+    assert_eq!(joined(&noon, &noon.clone().with_timezone_utc()), Ok(vec![true]));
+}
+
+#[test]
+fn integers_that_round_to_a_float_are_kept() {
+    let integers = Int64Array::from(vec![(1 << 53) + 1, (1 << 24) + 1, 5]);
+    let doubles = Float64Array::from(vec![2f64.powi(53), 2f64.powi(24), 6.0]);
+    let singles = Float32Array::from(vec![2f32.powi(53), 2f32.powi(24), 6.0]);
+    assert_eq!(joined(&integers, &doubles), Ok(vec![true, false, false]));
+    assert_eq!(joined(&doubles, &integers), Ok(vec![true, false, false]));
+    assert_eq!(joined(&integers, &singles), Ok(vec![true, true, false]));
+    assert_eq!(joined(&singles, &integers), Ok(vec![true, true, false]));
+
+    let encoded =
+        DictionaryArray::<Int8Type>::new(vec![Some(2), Some(0), None].into(), Arc::new(integers));
+    assert_eq!(joined(&doubles, &encoded), Ok(vec![false, true, false]));
 }

@@ -3,7 +3,7 @@
 use arrow_array::types::Int32Type;
 use arrow_array::*;
 use arrow_buffer::NullBuffer;
-use bloomline::{AnyFilter, AnyView, KeyHash, Layout, TextRule};
+use bloomline::{AnyFilter, AnyView, Decimal, KeyHash, Layout, TextRule};
 use bloomline_arrow::*;
 use std::sync::Arc;
 
@@ -33,7 +33,11 @@ fn cases(len: usize, with_nulls: bool) -> Vec<(ArrayRef, Vec<Option<KeyHash>>)> 
         let keys = (OFFSET..ids.len()).map(|row| is_valid(row).then(|| key(ids[row])));
         (column.slice(OFFSET, len), keys.collect())
     };
+    let prices = narrow.unary::<_, types::Float64Type>(|id| f64::from(id) / 100.0);
+    let cents = narrow.unary::<_, types::Decimal128Type>(i128::from).with_precision_and_scale(9, 2);
     vec![
+        case(Arc::new(prices), &|id| KeyHash::of(&(f64::from(id) / 100.0))),
+        case(Arc::new(cents.unwrap()), &|id| KeyHash::of(&Decimal::new(id.into(), 2))),
         case(words.clone(), &|id| KeyHash::of(&id)),
         case(Arc::new(narrow), &|id| KeyHash::of(&id)),
         case(Arc::new(StringArray::from_iter(names())), &|id| KeyHash::of(&plain_name(id))),
@@ -44,7 +48,7 @@ fn cases(len: usize, with_nulls: bool) -> Vec<(ArrayRef, Vec<Option<KeyHash>>)> 
 }
 
 fn empty_filter(capacity: usize) -> AnyFilter {
-    AnyFilter::builder().capacity(capacity as u64).text_rule(RULE).build().unwrap()
+    AnyFilter::builder().capacity(capacity).text_rule(RULE).build().unwrap()
 }
 
 fn for_each_case(check: impl Fn(&ArrayRef, &[Option<KeyHash>])) {

@@ -9,7 +9,7 @@ use bloomline_arrow::{check_key_type, contains, hash, insert, tuple};
 use std::sync::Arc;
 
 fn hashes(column: &dyn Array) -> Vec<Option<u64>> {
-    hash(column, TextRule::NONE).unwrap().iter().collect()
+    hash(column, TextRule::NONE).unwrap().as_raw().iter().collect()
 }
 
 fn of(key: &(impl Key + ?Sized)) -> Option<u64> {
@@ -200,6 +200,42 @@ fn several_columns_are_a_tuple() {
     let (fields, columns, _) = pairs.into_parts();
     let masked = StructArray::new(fields, columns, Some(vec![false, true, true, true].into()));
     assert_eq!(hashes(&masked), [None, None, None, of(&(4, "d"))]);
+}
+
+#[test]
+fn nested_structs_are_the_cores_nested_tuples() {
+    let text = |text: &str| Arc::new(StringArray::from(vec![text])) as ArrayRef;
+    let row = |parts: &[ArrayRef]| Arc::new(tuple(parts).unwrap()) as ArrayRef;
+    let port: ArrayRef = Arc::new(Int32Array::from(vec![443]));
+    let nested = |from, to| hashes(&row(&[text(from), row(&[text(to), port.clone()])]));
+    assert_eq!(nested("a", "b"), [of(&("a", ("b", 443)))]);
+    assert_ne!(nested("a", "b"), nested("b", "a"));
+
+    let endpoint = row(&[text("b"), port]);
+    let encoded = DictionaryArray::new(Int8Array::from(vec![0]), endpoint.clone());
+    for endpoint in [row(&[endpoint]), Arc::new(encoded)] {
+        assert_eq!(hashes(&row(&[text("a"), endpoint])), nested("a", "b"));
+    }
+}
+
+#[test]
+fn columns_of_one_length_hash_as_their_values_do() {
+    for len in 0..70 {
+        let rows =
+            Vec::from_iter((0..43).map(|row| format!("{:070}", row * 37)[70 - len..].to_owned()));
+        let expected = Vec::from_iter(rows[3..].iter().map(of));
+        let fixed = rows.iter().map(Some);
+        let fixed =
+            FixedSizeBinaryArray::try_from_sparse_iter_with_size(fixed, len as i32).unwrap();
+        let columns: [&dyn Array; 3] = [
+            &StringArray::from_iter_values(&rows),
+            &StringViewArray::from_iter_values(&rows),
+            &fixed,
+        ];
+        for column in columns {
+            assert_eq!(hashes(&column.slice(3, 40)), expected, "{len}, {}", column.data_type());
+        }
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! `bloom_agg(key [, rate])`.
 
 use crate::error::{check_key_type, in_function};
-use bloomline::{BloomFilter, BloomView, Collector};
+use bloomline::{BloomFilter, BloomView, Collector, Insert, Kinds};
+use bloomline_arrow::{insert, join_metadata, with_field};
 use datafusion_common::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array};
-use datafusion_common::arrow::datatypes::{DataType, Field, FieldRef, UInt64Type};
+use datafusion_common::arrow::datatypes::{DataType, Field, FieldRef, UInt32Type, UInt64Type};
 use datafusion_common::utils::SingleRowListArrayBuilder;
 use datafusion_common::{Result, ScalarValue, plan_err, resources_err};
 use datafusion_expr::function::{AccumulatorArgs, StateFieldsArgs};
@@ -102,6 +103,7 @@ impl AggregateUDFImpl for BloomAgg {
         Ok(vec![
             field("hashes", DataType::new_large_list(DataType::UInt64, true)),
             field("filter", DataType::LargeBinary),
+            field("kinds", DataType::UInt32),
         ])
     }
 
@@ -117,7 +119,7 @@ impl AggregateUDFImpl for BloomAgg {
             builder = builder.rate(rate);
         }
         let collector = builder.collector().map_err(in_function(NAME))?;
-        Ok(Box::new(Group { collector, cap: self.cap }))
+        Ok(Box::new(Group { collector, cap: self.cap, key: arguments.expr_fields[0].clone() }))
     }
 
     /// The result for an empty window frame, and for a correlated subquery that matches no row.
@@ -139,11 +141,13 @@ impl AggregateUDFImpl for BloomAgg {
 struct Group {
     collector: Collector,
     cap: Cap,
+    key: FieldRef,
 }
 
 impl Accumulator for Group {
     fn update_batch(&mut self, arguments: &[ArrayRef]) -> Result<()> {
-        Ok(bloomline_arrow::collect(&mut self.collector, &arguments[0])?)
+        insert(&mut self.collector, &with_field(arguments[0].clone(), &self.key))
+            .map_err(in_function(NAME))
     }
 
     fn state(&mut self) -> Result<Vec<ScalarValue>> {
@@ -152,25 +156,28 @@ impl Accumulator for Group {
         Ok(vec![
             SingleRowListArrayBuilder::new(Arc::new(hashes)).build_large_list_scalar(),
             ScalarValue::LargeBinary(filter.map(BloomFilter::to_bytes)),
+            ScalarValue::UInt32(Some(self.collector.key_rules().kinds().to_bits())),
         ])
     }
 
     fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
-        let mut filters = states[1].as_binary::<i64>().iter().flatten();
-        let mut hashes = states[0].as_list::<i64>().iter().flatten();
-        filters
-            .try_for_each(|bytes| self.collector.insert_filter(&BloomView::from_bytes(bytes)?))
-            .and_then(|()| {
-                hashes.try_for_each(|run| {
-                    self.collector.insert_batch(run.as_primitive::<UInt64Type>().values())
-                })
-            })
-            .map_err(in_function(NAME))
+        for stored in states[1].as_binary::<i64>().iter().flatten() {
+            let filter = BloomView::from_bytes(stored).map_err(in_function(NAME))?;
+            self.collector.insert_filter(&filter).map_err(in_function(NAME))?;
+        }
+        let kinds = states[2].as_primitive::<UInt32Type>();
+        for (hashes, kinds) in states[0].as_list::<i64>().iter().zip(kinds) {
+            let Some(hashes) = hashes else { continue };
+            let hashes = bytemuck::cast_slice(hashes.as_primitive::<UInt64Type>().values());
+            let kinds = kinds.and_then(Kinds::from_bits).unwrap_or(Kinds::UNKNOWN);
+            self.collector.insert_hashes(hashes, kinds, None).map_err(in_function(NAME))?;
+        }
+        Ok(())
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
         // A window goes on adding keys after each result.
-        let collected = self.collector.clone().finish().map_err(in_function(NAME))?;
+        let mut collected = self.collector.clone().finish().map_err(in_function(NAME))?;
         if collected.capped && !self.cap.is_chosen {
             return resources_err!(
                 "{NAME}: a group's keys need more than the cap of {} bytes at this rate: pass a \
@@ -178,6 +185,8 @@ impl Accumulator for Group {
                 self.cap.bytes
             );
         }
+        let metadata = join_metadata(self.key.data_type());
+        collected.filter.set_metadata(&metadata).map_err(in_function(NAME))?;
         Ok(ScalarValue::BinaryView(Some(collected.filter.to_bytes())))
     }
 
@@ -195,7 +204,8 @@ mod tests {
     fn outgrowing_the_default_cap_is_an_error() {
         let cap = Cap { bytes: 1024, ..BloomAgg::default().cap };
         let collector = BloomFilter::builder().max_bytes(cap.bytes).collector().unwrap();
-        let mut group = Group { collector, cap };
+        let mut group =
+            Group { collector, cap, key: Field::new("k", DataType::UInt64, false).into() };
         let mut add = |keys| {
             group.update_batch(&[Arc::new(UInt64Array::from_iter_values(keys))]).unwrap();
             group.evaluate()

@@ -2,12 +2,13 @@
 
 use crate::cache::Cache;
 use crate::error::{check_key_type, in_function};
+use bloomline_arrow::{may_join, with_field};
 use datafusion_common::arrow::array::{
-    Array, AsArray, BinaryViewArray, BooleanArray, BooleanBufferBuilder, UInt64Array,
+    Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, BooleanBufferBuilder, UInt64Array,
 };
 use datafusion_common::arrow::buffer::NullBuffer;
 use datafusion_common::arrow::compute;
-use datafusion_common::arrow::datatypes::DataType;
+use datafusion_common::arrow::datatypes::{DataType, Field};
 use datafusion_common::utils::take_function_args;
 use datafusion_common::{Result, ScalarValue, plan_err};
 use datafusion_expr::expr::ScalarFunction;
@@ -23,7 +24,8 @@ use std::sync::Arc;
 const NAME: &str = "bloom_contains";
 
 /// `bloom_contains(filter, key)`: whether a stored filter of any kind may hold the key. It is null
-/// if either is.
+/// if either is. A key that could match the filter's keys only through a cast is an error: see
+/// [`may_join`].
 ///
 /// ```
 /// use bloomline_datafusion::BloomContains;
@@ -109,15 +111,16 @@ impl ScalarUDFImpl for BloomContains {
         let rows = if is_scalar { 1 } else { arguments.number_rows };
         let [filter, key] = take_function_args(NAME, arguments.args)?;
         let keys = key.into_array(rows)?;
+        let key_field = &arguments.arg_fields[1];
         let filters = match filter {
             // `to_array` would copy the list.
             ColumnarValue::Scalar(ScalarValue::FixedSizeList(shared)) => views(&*shared)?,
             other => views(&other.into_array(1)?)?,
         };
         let found = match filters.len() {
-            1 if filters.is_valid(0) => self.probe(filters.value(0), &keys)?,
+            1 if filters.is_valid(0) => self.probe(filters.value(0), keys, key_field)?,
             1 => BooleanArray::new_null(rows),
-            _ => self.probe_row_by_row(&filters, &keys)?,
+            _ => self.probe_row_by_row(&filters, &keys, key_field)?,
         };
         Ok(if is_scalar {
             ColumnarValue::Scalar(ScalarValue::try_from_array(&found, 0)?)
@@ -128,9 +131,10 @@ impl ScalarUDFImpl for BloomContains {
 }
 
 impl BloomContains {
-    fn probe(&self, stored: &[u8], keys: &dyn Array) -> Result<BooleanArray> {
+    fn probe(&self, stored: &[u8], keys: ArrayRef, field: &Field) -> Result<BooleanArray> {
         let filter = self.cache.open(stored).map_err(in_function(NAME))?;
-        let found = bloomline_arrow::contains(&filter, keys)?;
+        let found =
+            may_join(&filter, &with_field(keys.clone(), field)).map_err(in_function(NAME))?;
         // A struct with a null field is in no filter, yet DataFusion can join it to its like.
         Ok(match found.nulls() {
             Some(nulls) if nulls.null_count() > keys.logical_null_count() => {
@@ -145,6 +149,7 @@ impl BloomContains {
         &self,
         filters: &BinaryViewArray,
         keys: &dyn Array,
+        field: &Field,
     ) -> Result<BooleanArray> {
         // Within one array, equal views are equal bytes.
         let mut groups = HashMap::<u128, Vec<u64>>::new();
@@ -155,7 +160,8 @@ impl BloomContains {
         found.append_n(keys.len(), false);
         for rows in groups.into_values().map(UInt64Array::from) {
             let row = |index| rows.value(index) as usize;
-            let hits = self.probe(filters.value(row(0)), &compute::take(keys, &rows, None)?)?;
+            let hits =
+                self.probe(filters.value(row(0)), compute::take(keys, &rows, None)?, field)?;
             hits.values().set_indices().for_each(|index| found.set_bit(row(index), true));
         }
         let nulls = NullBuffer::union(filters.nulls(), keys.logical_nulls().as_ref());

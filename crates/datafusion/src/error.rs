@@ -2,13 +2,16 @@
 
 use datafusion_common::arrow::datatypes::DataType;
 use datafusion_common::{DataFusionError, Result, plan_datafusion_err};
+use std::error::Error;
 
 pub(crate) fn check_key_type(function: &str, key: &DataType) -> Result<()> {
     bloomline_arrow::check_key_type(key)
         .map_err(|error| plan_datafusion_err!("{function}: {error}"))
 }
 
-/// Wraps the core's error.
-pub(crate) fn in_function(function: &'static str) -> impl Fn(bloomline::Error) -> DataFusionError {
+/// Wraps the core's error, or Arrow's.
+pub(crate) fn in_function<E: Error + Send + Sync + 'static>(
+    function: &'static str,
+) -> impl Fn(E) -> DataFusionError {
     move |error| DataFusionError::External(Box::new(error)).context(function)
 }

@@ -1,9 +1,9 @@
 //! The two functions in real queries, on several partitions.
 
-use bloomline::{AnyFilter, BloomFilter, TextRule};
+use bloomline::{AnyFilter, BloomFilter, KeyType, Kinds, TextRule, UuidBytes};
 use bloomline_datafusion::BloomAgg;
-use datafusion::arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch};
-use datafusion::arrow::datatypes::Int64Type;
+use datafusion::arrow::array::{ArrayRef, AsArray, FixedSizeBinaryArray, Int64Array, RecordBatch};
+use datafusion::arrow::datatypes::{DataType, Field, Int64Type, Schema};
 use datafusion::common::ScalarValue;
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::datasource::MemTable;
@@ -55,6 +55,12 @@ async fn sorted_ids(frame: DataFrame) -> Vec<i64> {
 
 async fn ids(context: &SessionContext, sql: &str) -> Vec<i64> {
     sorted_ids(context.sql(sql).await.unwrap_or_else(|error| panic!("{sql}: {error}"))).await
+}
+
+/// `filter` is the query's `$1`.
+async fn ids_with(context: &SessionContext, sql: &str, filter: &AnyFilter) -> Vec<i64> {
+    let stored = vec![ScalarValue::Binary(Some(filter.to_bytes()))];
+    sorted_ids(context.sql(sql).await.unwrap().with_param_values(stored).unwrap()).await
 }
 
 async fn filters(context: &SessionContext, sql: &str) -> Vec<BloomFilter> {
@@ -251,9 +257,7 @@ async fn a_filter_from_outside_keeps_its_text_rule() {
         let builder = AnyFilter::builder().capacity(100).rate(1e-9).growing(true);
         let mut filter = builder.text_rule(rule).build().unwrap();
         filter.insert(&format!("row {id}"));
-        let stored = vec![ScalarValue::Binary(Some(filter.to_bytes()))];
-        let frame = context.sql(sql).await.unwrap().with_param_values(stored).unwrap();
-        assert_eq!(sorted_ids(frame).await, [id]);
+        assert_eq!(ids_with(&context, sql, &filter).await, [id]);
     }
 }
 
@@ -278,6 +282,84 @@ async fn a_constant_filter_is_planned_as_a_shared_list() {
         .unwrap();
         assert_eq!(shared, [true], "{plan}");
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_join_that_casts_keeps_its_rows_or_is_refused() {
+    let context = context();
+    let time = |unit: &str, zone: &str| {
+        format!(
+            "arrow_cast(arrow_cast(n * 3600, 'Timestamp(Second, None)'), 'Timestamp({unit}, {zone})')"
+        )
+    };
+    let (local, big) = (time("Second", "None"), "n + 9007199254740992");
+    let cases = [
+        ("n", "CAST(n AS VARCHAR)", Some("text")),
+        ("n", "CAST(n AS DATE)", Some("integer")),
+        ("struct(id, n)", "struct(id, CAST(n AS VARCHAR))", Some("")),
+        ("n / 10.0", "CAST(n / 10.0 AS DECIMAL(9, 1))", Some("cast both sides")),
+        (&local, &time("Second", "Some(\"+02:00\")"), Some("no zone")),
+        (&local, &time("Nanosecond", "Some(\"+00:00\")"), None),
+        ("n", "CAST(n AS DECIMAL(9, 1))", None),
+        ("CAST(n AS VARCHAR)", "arrow_cast(CAST(n AS VARCHAR), 'Binary')", None),
+        (big, &format!("CAST({big} AS DOUBLE)"), None),
+        ("n + 16777216", "CAST(n + 16777216 AS REAL)", None),
+    ];
+    for (left, right, refusal) in cases {
+        for (build, probe) in [(left, right), (right, left)] {
+            let select = format!(
+                "WITH p AS (SELECT id, {probe} AS k FROM probe), b AS (SELECT {build} AS k FROM build)
+                 SELECT id FROM p WHERE"
+            );
+            let prefiltered = format!("{select} bloom_contains((SELECT bloom_agg(k) FROM b), k)");
+            if let Some(refusal) = refusal {
+                let error = error(&context, &prefiltered).await;
+                assert!(error.starts_with("bloom_contains") && error.contains(refusal), "{error}");
+                continue;
+            }
+            let plain = ids(&context, &format!("{select} k IN (SELECT k FROM b)")).await;
+            let kept = ids(&context, &prefiltered).await;
+            assert!(!plain.is_empty() && plain.iter().all(|id| kept.contains(id)), "{prefiltered}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn kinds_pass_through_every_partitions_state() {
+    // The smaller cap hands on filters, and the larger one hashes.
+    for max_bytes in [1024, 1 << 20] {
+        let context = context();
+        context.register_udaf(BloomAgg::with_max_bytes(max_bytes).unwrap().into());
+        let sql = "SELECT bloom_agg(CAST(n AS VARCHAR)) FROM probe";
+        assert_eq!(filters(&context, sql).await[0].kinds(), Kinds::TEXT);
+    }
+}
+
+#[tokio::test]
+async fn a_uuid_column_holds_uuids() {
+    let context = context();
+    let field = Field::new("id", DataType::FixedSizeBinary(16), false)
+        .with_metadata([("ARROW:extension:name", "arrow.uuid")]);
+    let uuids = FixedSizeBinaryArray::try_from_iter([[b'A'; 16]].iter()).unwrap();
+    let batch = RecordBatch::try_new(Schema::new(vec![field]).into(), vec![Arc::new(uuids)]);
+    context.register_batch("uuids", batch.unwrap()).unwrap();
+    assert_eq!(filters(&context, "SELECT bloom_agg(id) FROM uuids").await[0].kinds(), Kinds::UUID);
+
+    // Read as bytes, the column would be put in lower case.
+    let rule = TextRule { ignore_case: true, trim: false };
+    let mut filter = AnyFilter::builder().capacity(100).text_rule(rule).build().unwrap();
+    filter.insert(&UuidBytes([b'A'; 16]));
+    let sql = "SELECT 7 FROM uuids WHERE bloom_contains($1, id)";
+    assert_eq!(ids_with(&context, sql, &filter).await, [7]);
+}
+
+#[tokio::test]
+async fn text_is_read_as_the_filters_key_type() {
+    let builder = AnyFilter::builder().capacity(100).rate(1e-9).key_type(KeyType::Int64);
+    let mut filter = builder.build().unwrap();
+    filter.insert(&5);
+    let sql = "SELECT id FROM probe WHERE bloom_contains($1, CAST(n AS VARCHAR))";
+    assert_eq!(ids_with(&context(), sql, &filter).await, [5]);
 }
 
 #[tokio::test]

@@ -1,50 +1,82 @@
 //! Which of the core's keys each flat Arrow type holds.
 
-use super::{Rows, Source};
-use crate::Result;
+use super::bytes;
+use super::runs::{Rows, Source, hash_listed};
+use crate::error::Result;
+use arrow_array::Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, GenericByteArray, GenericByteViewArray};
-use arrow_buffer::{ArrowNativeType, Buffer, i256};
+use arrow_buffer::i256;
 use arrow_schema::{ArrowError, DataType, TimeUnit};
-use bloomline::{BigDecimal, Decimal, Key, KeyHash, TextRule, TimeSpan, Timestamp as Instant};
+use bloomline::{
+    BigDecimal, Decimal, Key, KeyHash, Kinds, Reading, TimeSpan, Timestamp as Instant,
+};
 use std::convert::identity;
-use std::hint::select_unpredictable;
-use std::iter::once;
 
-pub(super) fn source(column: &dyn Array, rule: TextRule) -> Result<Source<'_>> {
+pub(super) fn kinds(data_type: &DataType, is_marked_uuid: bool) -> Result<Kinds> {
+    use DataType::*;
+    use TimeUnit::*;
+
+    Ok(match data_type {
+        Null => Kinds::NONE,
+        Boolean => Kinds::BOOL,
+        integer if integer.is_integer() => Kinds::INTEGER,
+        Float16 | Float32 => Kinds::FLOAT32,
+        Float64 => Kinds::FLOAT64,
+        decimal if decimal.is_decimal() => Kinds::DECIMAL,
+        Date32 | Date64 | Timestamp(..) => Kinds::INSTANT,
+        Time32(Second | Millisecond) | Time64(Microsecond | Nanosecond) | Duration(_) => {
+            Kinds::SPAN
+        }
+        Utf8 | LargeUtf8 | Utf8View => Kinds::TEXT,
+        FixedSizeBinary(16) if is_marked_uuid => Kinds::UUID,
+        Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Kinds::BYTES,
+        other => {
+            return Err(ArrowError::InvalidArgumentError(format!(
+                "a value of type {other} cannot be a Bloom filter key: use a number, text, bytes, \
+                 a date or time, or a dictionary or struct of those"
+            )));
+        }
+    })
+}
+
+/// `kinds` are those that [`kinds`] gave, or none if no row holds a value.
+pub(super) fn source(column: &dyn Array, kinds: Kinds, reading: Reading) -> Source<'_> {
     use DataType::*;
     use TimeUnit::*;
 
     macro_rules! keys {
         ($arrow:ty, $key:expr) => {
-            primitive(column.as_primitive::<$arrow>().values(), $key)
+            one_by_one(column.as_primitive::<$arrow>().values(), $key)
         };
     }
-    Ok(match *column.data_type() {
-        Null => Source::Computed(Box::new(|_, _| ())),
+    macro_rules! batches {
+        ($arrow:ty, $key:expr) => {
+            in_batches(column.as_primitive::<$arrow>().values(), $key, reading)
+        };
+    }
+    match *column.data_type() {
+        _ if kinds.is_empty() => Source::infallible(|_, _| ()),
         Boolean => {
             let bits = column.as_boolean().values();
-            Source::Computed(Box::new(move |rows, hashes| {
-                for (index, hash) in hashes.iter_mut().enumerate() {
-                    *hash = KeyHash::of(&bits.value(rows.get(index)));
-                }
-            }))
+            Source::infallible(move |rows, hashes| {
+                rows.fill(hashes, |row| KeyHash::of(&bits.value(row)))
+            })
         }
         Int8 => keys!(Int8Type, identity),
         Int16 => keys!(Int16Type, identity),
         Int32 => keys!(Int32Type, identity),
-        Int64 => words(column.as_primitive::<Int64Type>().values()),
+        Int64 => Source::in_place(column.as_primitive::<Int64Type>().values()),
         UInt8 => keys!(UInt8Type, identity),
         UInt16 => keys!(UInt16Type, identity),
         UInt32 => keys!(UInt32Type, identity),
-        UInt64 => words(column.as_primitive::<UInt64Type>().values()),
-        Float16 => keys!(Float16Type, f64::from),
-        Float32 => keys!(Float32Type, identity),
-        Float64 => keys!(Float64Type, identity),
-        Decimal32(_, scale) => keys!(Decimal32Type, decimal(scale)),
-        Decimal64(_, scale) => keys!(Decimal64Type, decimal(scale)),
-        Decimal128(_, scale) => keys!(Decimal128Type, decimal(scale)),
+        UInt64 => Source::in_place(column.as_primitive::<UInt64Type>().values()),
+        Float16 => batches!(Float16Type, f32::from),
+        Float32 => floats(column.as_primitive::<Float32Type>().values(), reading),
+        Float64 => floats(column.as_primitive::<Float64Type>().values(), reading),
+        Decimal32(_, scale) => batches!(Decimal32Type, decimal(scale)),
+        Decimal64(_, scale) => batches!(Decimal64Type, decimal(scale)),
+        Decimal128(_, scale) => batches!(Decimal128Type, decimal(scale)),
         Decimal256(_, scale) => keys!(Decimal256Type, move |value| wide_decimal(value, scale)),
         Date32 => keys!(Date32Type, |days| Instant::from_days(days.into())),
         Date64 => keys!(Date64Type, Instant::from_millis),
@@ -62,37 +94,39 @@ pub(super) fn source(column: &dyn Array, rule: TextRule) -> Result<Source<'_>> {
         Duration(Millisecond) => keys!(DurationMillisecondType, TimeSpan::from_millis),
         Duration(Microsecond) => keys!(DurationMicrosecondType, TimeSpan::from_micros),
         Duration(Nanosecond) => keys!(DurationNanosecondType, |ns| TimeSpan::from_nanos(ns.into())),
-        Utf8 => with_offsets(column.as_string::<i32>(), rule),
-        LargeUtf8 => with_offsets(column.as_string::<i64>(), rule),
-        Binary => with_offsets(column.as_binary::<i32>(), rule),
-        LargeBinary => with_offsets(column.as_binary::<i64>(), rule),
-        Utf8View => with_views(column.as_string_view(), rule),
-        BinaryView => with_views(column.as_binary_view(), rule),
-        FixedSizeBinary(_) => {
-            let column = column.as_fixed_size_binary();
-            let (data, size) = (column.value_data(), column.value_size());
-            bytes(move |row| &data[row * size..][..size], rule)
-        }
-        ref other => {
-            return Err(ArrowError::InvalidArgumentError(format!(
-                "a value of type {other} cannot be a Bloom filter key: use a number, text, bytes, \
-                 a date or time, or a dictionary or struct of those"
-            )));
-        }
-    })
+        _ => bytes::source(column, kinds, reading),
+    }
 }
 
-fn words<T: bytemuck::Pod>(values: &[T]) -> Source<'_> {
-    Source::InPlace(bytemuck::cast_slice(values))
-}
-
-fn primitive<'a, T: Copy + Sync, K: Key>(
+/// For keys whose hash is an instruction or two, and the same in every filter.
+fn one_by_one<'a, T: Copy + Sync, K: Key>(
     values: &'a [T],
     key: impl Fn(T) -> K + Sync + 'a,
 ) -> Source<'a> {
-    Source::Computed(Box::new(move |rows, hashes| {
-        rows.map(values, hashes, |value| KeyHash::of(&key(value)));
-    }))
+    Source::infallible(move |rows, hashes| {
+        rows.map(values, hashes, |value| KeyHash::of(&key(value)))
+    })
+}
+
+fn in_batches<'a, T: Copy + Default + Sync, K: Key + Copy>(
+    values: &'a [T],
+    key: impl Fn(T) -> K + Sync + 'a,
+    reading: Reading,
+) -> Source<'a> {
+    Source::computed(move |rows, hashes| {
+        hash_listed(reading, rows, hashes, key(T::default()), |rows, keys| {
+            rows.map(values, keys, &key)
+        })
+    })
+}
+
+fn floats<F: Key + Copy + Default + Sync>(values: &[F], reading: Reading) -> Source<'_> {
+    Source::computed(move |rows, hashes| match rows {
+        Rows::From(start) => reading.hash_batch(&values[start..][..hashes.len()], hashes),
+        Rows::At(_) => hash_listed(reading, rows, hashes, F::default(), |rows, keys| {
+            rows.map(values, keys, identity)
+        }),
+    })
 }
 
 fn decimal<T: Into<i128>>(scale: i8) -> impl Fn(T) -> Decimal {
@@ -103,53 +137,4 @@ fn wide_decimal(unscaled: i256, scale: i8) -> KeyHash {
     // `i256::MIN` wraps to itself, and those bits are its magnitude.
     let magnitude = unscaled.wrapping_abs().to_le_bytes();
     KeyHash::of(&BigDecimal::new(unscaled.is_negative(), &magnitude, scale.into()))
-}
-
-fn with_offsets<T: ByteArrayType>(column: &GenericByteArray<T>, rule: TextRule) -> Source<'_> {
-    let (data, offsets) = (column.value_data(), column.value_offsets());
-    bytes(move |row| &data[offsets[row].as_usize()..offsets[row + 1].as_usize()], rule)
-}
-
-fn with_views<T: ByteViewType>(column: &GenericByteViewArray<T>, rule: TextRule) -> Source<'_> {
-    const MAX_INLINE_LEN: usize = 12;
-    let views = column.views();
-    // With the views as one more buffer, short and long values need no branch between them.
-    let buffers: Vec<&[u8]> =
-        once(views.inner()).chain(column.data_buffers().iter()).map(Buffer::as_slice).collect();
-    let value = move |row: usize| {
-        let [len, _, buffer, offset] =
-            [0, 32, 64, 96].map(|bit| (views[row] >> bit) as u32 as usize);
-        let is_inline = len <= MAX_INLINE_LEN;
-        let buffer = select_unpredictable(is_inline, 0, buffer.wrapping_add(1));
-        let start = select_unpredictable(is_inline, row * size_of::<u128>() + 4, offset);
-        // Only a null row's view can point outside the buffers.
-        buffers.get(buffer)?.get(start..start.wrapping_add(len))
-    };
-    bytes(move |row| value(row).unwrap_or_default(), rule)
-}
-
-/// Lists the values first, so that the core can hash like lengths together.
-fn bytes<'a>(value: impl Fn(usize) -> &'a [u8] + Sync + 'a, rule: TextRule) -> Source<'a> {
-    const LISTED: usize = 256;
-    Source::Computed(Box::new(move |rows, hashes| {
-        // Codes and IDs of one length have nothing to gain from the list.
-        if let (Rows::From(start), TextRule::NONE, 8..) = (rows, rule, hashes.len())
-            && (start + 1..start + 8).all(|row| value(row).len() == value(start).len())
-        {
-            for (hash, row) in hashes.iter_mut().zip(start..) {
-                *hash = KeyHash::of(value(row));
-            }
-            return;
-        }
-        let mut values: [&[u8]; LISTED] = [&[]; LISTED];
-        for (part, hashes) in hashes.chunks_mut(LISTED).enumerate() {
-            let (values, done) = (&mut values[..hashes.len()], part * LISTED);
-            let slots = values.iter_mut();
-            match rows {
-                Rows::From(start) => slots.zip(start + done..).for_each(|(v, row)| *v = value(row)),
-                Rows::At(rows) => slots.zip(&rows[done..]).for_each(|(v, &row)| *v = value(row)),
-            }
-            KeyHash::of_batch(values, rule, hashes);
-        }
-    }))
 }

@@ -1,0 +1,239 @@
+//! A column's hashes, a run of rows at a time.
+
+use crate::error::{Result, external};
+use arrow_buffer::NullBuffer;
+use bloomline::KeyHash;
+use std::borrow::Cow;
+use std::ops::Range;
+
+/// Rows hashed at a time: their hashes stay in the nearest cache. It is a multiple of 64.
+pub(crate) const RUN: usize = 1024;
+
+/// Which rows to hash. There is one for each slot of the output, and at most [`RUN`].
+#[derive(Clone, Copy)]
+pub(crate) enum Rows<'a> {
+    From(usize),
+    At(&'a [usize]),
+}
+
+impl Rows<'_> {
+    #[inline]
+    pub fn get(self, index: usize) -> usize {
+        match self {
+            Self::From(start) => start + index,
+            Self::At(rows) => rows[index],
+        }
+    }
+
+    /// The rows after the first `count`.
+    #[inline]
+    pub(super) fn skip(self, count: usize) -> Self {
+        match self {
+            Self::From(start) => Self::From(start + count),
+            Self::At(rows) => Self::At(&rows[count..]),
+        }
+    }
+
+    /// Fills `slots` from these rows of `values`.
+    #[inline(always)]
+    pub(super) fn map<T: Copy, S>(self, values: &[T], slots: &mut [S], convert: impl Fn(T) -> S) {
+        let slots = slots.iter_mut();
+        match self {
+            Self::From(start) => {
+                slots.zip(&values[start..]).for_each(|(slot, &value)| *slot = convert(value));
+            }
+            Self::At(rows) => slots.zip(rows).for_each(|(slot, &row)| *slot = convert(values[row])),
+        }
+    }
+
+    /// Fills `slots` with each row's `value`.
+    #[inline(always)]
+    pub(super) fn fill<S>(self, slots: &mut [S], value: impl Fn(usize) -> S) {
+        let slots = slots.iter_mut();
+        match self {
+            Self::From(start) => slots.zip(start..).for_each(|(slot, row)| *slot = value(row)),
+            Self::At(rows) => slots.zip(rows).for_each(|(slot, &row)| *slot = value(row)),
+        }
+    }
+}
+
+type HashRows<'a> = Box<dyn Fn(Rows, &mut [KeyHash]) -> bloomline::Result<()> + Sync + 'a>;
+
+pub(super) enum Source<'a> {
+    /// 64-bit integers are their own hashes, so they are borrowed from Arrow's buffer.
+    Ready(Cow<'a, [KeyHash]>),
+    Computed(HashRows<'a>),
+}
+
+impl<'a> Source<'a> {
+    pub fn in_place<T: bytemuck::Pod>(words: &'a [T]) -> Self {
+        Self::Ready(bytemuck::cast_slice(words).into())
+    }
+
+    pub fn computed(
+        hash_rows: impl Fn(Rows, &mut [KeyHash]) -> bloomline::Result<()> + Sync + 'a,
+    ) -> Self {
+        Self::Computed(Box::new(hash_rows))
+    }
+
+    pub fn infallible(hash_rows: impl Fn(Rows, &mut [KeyHash]) + Sync + 'a) -> Self {
+        Self::computed(move |rows, hashes| {
+            hash_rows(rows, hashes);
+            Ok(())
+        })
+    }
+}
+
+/// A column's keys under one reading. A null row's hash is arbitrary.
+pub(crate) struct Keys<'a> {
+    pub len: usize,
+    pub nulls: Option<NullBuffer>,
+    /// Text is read as a type, so whatever lies under a null must be left unread.
+    pub(super) can_fail: bool,
+    pub(super) source: Source<'a>,
+}
+
+impl<'a> Keys<'a> {
+    /// Every row's hash, if they lie ready.
+    pub fn ready(&self) -> Option<&[KeyHash]> {
+        match &self.source {
+            Source::Ready(hashes) => Some(hashes),
+            Source::Computed(_) => None,
+        }
+    }
+
+    pub fn hash(&self, rows: Rows, hashes: &mut [KeyHash]) -> bloomline::Result<()> {
+        match (&self.source, &self.nulls) {
+            (Source::Ready(all), _) => rows.map(all, hashes, |hash| hash),
+            (Source::Computed(hash_rows), Some(nulls)) if self.can_fail => {
+                let is_valid = |&slot: &usize| nulls.is_valid(rows.get(slot));
+                let slots = Vec::from_iter((0..hashes.len()).filter(is_valid));
+                let valid_rows = Vec::from_iter(slots.iter().map(|&slot| rows.get(slot)));
+                hash_rows(Rows::At(&valid_rows), &mut hashes[..slots.len()])?;
+                // Backwards, so that no hash is overwritten before it has moved.
+                slots.iter().enumerate().rev().for_each(|(from, &to)| hashes[to] = hashes[from]);
+            }
+            (Source::Computed(hash_rows), _) => hash_rows(rows, hashes)?,
+        }
+        Ok(())
+    }
+
+    pub fn hash_all(&self) -> Result<Vec<KeyHash>> {
+        let mut all = Vec::with_capacity(self.len);
+        self.for_each_run(0..self.len, |_, hashes| {
+            all.extend_from_slice(hashes);
+            Ok(())
+        })?;
+        Ok(all)
+    }
+
+    /// Hashes now whatever may be refused, so that an insert does not stop half way.
+    pub fn checked(self) -> Result<Self> {
+        if !self.can_fail {
+            return Ok(self);
+        }
+        Ok(Self { source: Source::Ready(self.hash_all()?.into()), can_fail: false, ..self })
+    }
+
+    /// Passes each hash through `change`.
+    pub(super) fn map(
+        self,
+        change: impl Fn(KeyHash) -> bloomline::Result<KeyHash> + Sync + 'a,
+    ) -> Self {
+        let (len, nulls, can_fail) = (self.len, self.nulls.clone(), self.can_fail);
+        let source = Source::computed(move |rows, hashes| {
+            self.hash(rows, hashes)?;
+            hashes.iter_mut().try_for_each(|hash| change(*hash).map(|changed| *hash = changed))
+        });
+        Self { len, nulls, can_fail, source }
+    }
+
+    /// Gives the null rows a key.
+    pub(super) fn with_nulls_as(self, missing: KeyHash) -> Self {
+        let Some(is_null) = self.nulls.as_ref().map(|nulls| !nulls.inner()) else { return self };
+        let (len, can_fail) = (self.len, self.can_fail);
+        let source = Source::computed(move |rows, hashes| {
+            self.hash(rows, hashes)?;
+            match rows {
+                Rows::From(start) => {
+                    let is_null = is_null.slice(start, hashes.len());
+                    is_null.set_indices().for_each(|slot| hashes[slot] = missing);
+                }
+                Rows::At(rows) => {
+                    let slots = hashes.iter_mut().zip(rows);
+                    slots
+                        .filter(|&(_, &row)| is_null.value(row))
+                        .for_each(|(hash, _)| *hash = missing);
+                }
+            }
+            Ok(())
+        });
+        Self { len, nulls: None, can_fail, source }
+    }
+
+    /// Calls `each` with a run's first row and its hashes, null rows included.
+    pub fn for_each_run(
+        &self,
+        rows: Range<usize>,
+        mut each: impl FnMut(usize, &[KeyHash]) -> bloomline::Result<()>,
+    ) -> Result<()> {
+        if let Some(hashes) = self.ready() {
+            return each(rows.start, &hashes[rows]).map_err(external);
+        }
+        let mut hashes = vec![KeyHash::default(); rows.len().min(RUN)];
+        let hash_run = |start: usize| {
+            let hashes = &mut hashes[..RUN.min(rows.end - start)];
+            self.hash(Rows::From(start), hashes)?;
+            each(start, hashes)
+        };
+        rows.clone().step_by(RUN).try_for_each(hash_run).map_err(external)
+    }
+
+    /// Calls `each` with runs of the rows that are not null, and their hashes.
+    pub fn for_each_valid_run(
+        &self,
+        rows: Range<usize>,
+        mut each: impl FnMut(Rows, &[KeyHash]) -> bloomline::Result<()>,
+    ) -> Result<()> {
+        let Some(nulls) = &self.nulls else {
+            return self.for_each_run(rows, |start, hashes| each(Rows::From(start), hashes));
+        };
+        let validity = nulls.inner().slice(rows.start, rows.len());
+        let (mut run, mut hashes, mut count) = ([0; RUN], [KeyHash::default(); RUN], 0);
+        let mut flush = |run: &[usize]| {
+            let hashes = &mut hashes[..run.len()];
+            self.hash(Rows::At(run), hashes)
+                .and_then(|()| each(Rows::At(run), hashes))
+                .map_err(external)
+        };
+        for (first, mut word) in rows.step_by(64).zip(validity.bit_chunks().iter_padded()) {
+            if count + 64 > RUN {
+                flush(&run[..std::mem::take(&mut count)])?;
+            }
+            while word != 0 {
+                run[count] = first + word.trailing_zeros() as usize;
+                (count, word) = (count + 1, word & (word - 1));
+            }
+        }
+        flush(&run[..count])
+    }
+}
+
+/// Lists the rows' keys a few at a time, since the core hashes a batch faster than its keys one by
+/// one. `list` fills the slots for the given rows.
+#[inline(always)]
+pub(super) fn hash_listed<K: bloomline::Key + Copy>(
+    reading: bloomline::Reading,
+    rows: Rows,
+    hashes: &mut [KeyHash],
+    blank: K,
+    list: impl Fn(Rows, &mut [K]),
+) -> bloomline::Result<()> {
+    const LISTED: usize = 256;
+    let mut keys = [blank; LISTED];
+    hashes.chunks_mut(LISTED).enumerate().try_for_each(|(part, hashes)| {
+        let keys = &mut keys[..hashes.len()];
+        list(rows.skip(part * LISTED), keys);
+        reading.hash_batch(keys, hashes)
+    })
+}
