@@ -1,10 +1,9 @@
 //! Writing a filter file without losing what is there.
 
 use crate::report;
-use anyhow::{Context, Result, bail};
-use bloomline::Filter;
-use bloomline::generic::{Native, Store};
-use indicatif::{HumanBytes, HumanCount};
+use anyhow::{Context, Result, anyhow, bail};
+use bloomline::{AnyFilter, PendingFile};
+use indicatif::HumanBytes;
 use same_file::Handle;
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
@@ -29,22 +28,44 @@ impl<'a> Destination<'a> {
             }
             return Self::update(path);
         }
-        let folder = std::path::absolute(path)?.with_file_name("");
-        tempfile::tempfile_in(folder).with_context(|| format!("cannot create {name}"))?;
-        Ok(Self { path, replace: force, _lock: None })
+        let destination = Self { path, replace: force, _lock: None };
+        destination.begin().map_err(|error| anyhow!("cannot create {error}"))?;
+        Ok(destination)
     }
 
     /// For an existing filter, which must be read only after this returns.
     pub fn update(path: &'a Path) -> Result<Self> {
         let lock = lock(path).with_context(|| path.display().to_string())?;
-        Ok(Self { path, replace: true, _lock: Some(lock) })
+        let destination = Self { path, replace: true, _lock: Some(lock) };
+        destination.begin()?;
+        Ok(destination)
     }
 
-    pub fn save<C: Store>(self, filter: &Filter<C>) -> Result<()> {
-        if self.replace { filter.save(self.path) } else { filter.save_new(self.path) }?;
-        let size = HumanBytes(filter.stored_len() as u64);
-        report::note_on_terminal(format_args!("wrote {} ({size})", self.path.display()));
+    pub fn save(self, filter: &AnyFilter) -> Result<()> {
+        self.write(|file| filter.write_to(file))
+    }
+
+    /// Makes what `content` writes the whole file, or else changes nothing.
+    pub fn write(
+        self,
+        content: impl FnOnce(&mut PendingFile) -> bloomline::Result<()>,
+    ) -> Result<()> {
+        let mut file = self.begin()?;
+        content(&mut file).with_context(|| self.path.display().to_string())?;
+        file.commit()?;
+        if let Ok(written) = self.path.metadata() {
+            let (name, size) = (self.path.display(), HumanBytes(written.len()));
+            report::note_on_terminal(format_args!("wrote {name} ({size})"));
+        }
         Ok(())
+    }
+
+    fn begin(&self) -> bloomline::Result<PendingFile> {
+        if self.replace {
+            PendingFile::create(self.path)
+        } else {
+            PendingFile::create_new(self.path)
+        }
     }
 }
 
@@ -55,8 +76,8 @@ fn lock(path: &Path) -> Result<Handle> {
     // Elsewhere a lock also shuts out readers, so it goes on a file beside the filter.
     let path = if cfg!(unix) { path.into() } else { path.with_added_extension("lock") };
     loop {
-        // NFS locks only what is open for writing, and this also spares a read-only filter.
-        let file = File::options().append(true).create(!cfg!(unix)).open(&path)?;
+        // NFS locks only what is open for writing, and Windows takes appending for less than that.
+        let file = File::options().write(true).truncate(false).create(!cfg!(unix)).open(&path)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 report::note_on_terminal(format_args!("waiting for {}", path.display()));
@@ -69,47 +90,5 @@ fn lock(path: &Path) -> Result<Handle> {
         if handle == Handle::from_path(&path)? {
             return Ok(handle);
         }
-    }
-}
-
-/// A filter's state, beside what it was sized for.
-pub struct Fullness {
-    pub rate: f64,
-    pub target: f64,
-    pub keys: f64,
-    pub capacity: u64,
-}
-
-impl Fullness {
-    pub fn of<C: Native>(filter: &Filter<C>) -> Self {
-        Self {
-            rate: filter.current_rate(),
-            target: filter.rate(),
-            keys: filter.estimated_keys(),
-            capacity: filter.capacity(),
-        }
-    }
-
-    pub fn is_overfull(&self) -> bool {
-        self.rate > 2.0 * self.target
-    }
-
-    /// Refuses to write an overfull filter, and names the `way_out`.
-    pub fn check(&self, way_out: &str) -> Result<()> {
-        if !self.is_overfull() {
-            return Ok(());
-        }
-        let keys = match self.keys {
-            keys if keys.is_finite() => format!("about {}", HumanCount(keys.round() as u64)),
-            _ => "so many".into(),
-        };
-        bail!(
-            "nothing was written: {keys} keys in a filter sized for {} would take its \
-             false-positive rate to {}, past twice the target of {}. {way_out}, or pass \
-             --overfill to accept that rate",
-            HumanCount(self.capacity),
-            report::rate(self.rate),
-            report::rate(self.target),
-        )
     }
 }

@@ -5,7 +5,8 @@
 pub mod args;
 pub mod commands;
 mod destination;
-mod foreign;
+mod fullness;
 pub mod input;
 pub mod keys;
+mod ranges;
 pub mod report;

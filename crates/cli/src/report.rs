@@ -1,5 +1,6 @@
 //! Words and figures for people.
 
+use indicatif::HumanCount;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
@@ -20,6 +21,11 @@ pub fn quoted(bytes: &[u8]) -> String {
     const SHOWN: usize = 64;
     let more = if bytes.len() > SHOWN { "..." } else { "" };
     format!("{:?}{more}", String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]))
+}
+
+/// Such as "1 row" or "2,000 rows".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 /// A rate to three significant digits, in a form that `--rate` takes.

@@ -31,9 +31,10 @@ impl<'a> Number<'a> {
         Some(Self { text, exact: decimal_hash(decimal), is_integer: false })
     }
 
-    /// The nearest float.
-    pub fn float<F: core::str::FromStr>(&self) -> Option<F> {
-        str::from_utf8(self.text).ok()?.parse().ok()
+    /// The nearest float. A number past the largest is not infinity.
+    pub fn float<F: core::str::FromStr + Into<f64> + Copy>(&self) -> Option<F> {
+        let float: F = str::from_utf8(self.text).ok()?.parse().ok()?;
+        (self.exact.is_none() || float.into().is_finite()).then_some(float)
     }
 }
 

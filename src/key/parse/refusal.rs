@@ -33,9 +33,7 @@ pub fn unreadable(key_type: KeyType, text: &[u8]) -> Error {
     };
     let text = quoted(text);
     match cause {
-        Some(cause) => {
-            Error::unreadable_key(format_args!("the text {text} is no {key_type} key: {cause}"))
-        }
-        None => Error::unreadable_key(format_args!("the text {text} is not {expected}")),
+        Some(cause) => Error::unreadable_key(format_args!("{text} is no {key_type} key: {cause}")),
+        None => Error::unreadable_key(format_args!("{text} is not {expected}")),
     }
 }

@@ -1,23 +1,24 @@
 //! `add`, `merge` and `shrink`. Each locks the file that it writes before it reads any.
 
-use super::{insert, scheme_of};
+use super::insert::insert;
 use crate::args::{Add, Merge, Shrink};
-use crate::destination::{Destination, Fullness};
+use crate::destination::Destination;
 use crate::input::Input;
-use crate::keys::KeyType;
-use crate::report;
-use anyhow::{Context, Result, bail};
+use crate::keys::Scheme;
+use crate::{fullness, report};
+use anyhow::{Context, Result};
 use bloomline::AnyFilter;
 
 pub fn add(args: &Add) -> Result<()> {
     let name = || args.filter.display().to_string();
     let destination = Destination::update(&args.filter)?;
     let mut filter = AnyFilter::load(&args.filter)?;
-    let scheme = scheme_of(&filter).with_options(&args.keys).with_context(name)?;
-    insert(&mut filter, &Input::new(&args.keys, scheme)?, scheme)?;
+    let scheme = Scheme::new(filter.key_rules(), &args.keys).with_context(name)?;
+    let input = Input::to_insert(&args.keys, scheme.wanted)?;
+    insert(&mut filter, &input, scheme)?.tally.report_inserts()?;
     if !args.overfill {
         let way_out = "Build it again from all its keys with a larger --capacity or with --grow";
-        Fullness::of(&filter).check(way_out).with_context(name)?;
+        fullness::check(&filter, way_out).with_context(name)?;
     }
     destination.save(&filter)
 }
@@ -26,33 +27,29 @@ pub fn merge(args: &Merge) -> Result<()> {
     let destination = Destination::create(&args.output, args.force)?;
     let (first, others) = args.filters.split_first().context("no filter was named")?;
     let mut merged = AnyFilter::load(first)?;
-    let mut target = merged.rate();
     for path in others {
-        let other = AnyFilter::load(path)?;
-        union(&mut merged, &other)
+        let mut other = AnyFilter::load(path)?;
+        if is_better_receiver(&other, &merged) {
+            std::mem::swap(&mut merged, &mut other);
+        }
+        merged
+            .union_with(&other)
             .with_context(|| format!("cannot merge {} and {}", first.display(), path.display()))?;
-        target = target.max(other.rate());
     }
     if !args.overfill {
-        Fullness { target, ..Fullness::of(&merged) }
-            .check("Build each part with a --capacity that covers them all")?;
+        let way_out = "Give the first part a --capacity that covers them all, and build the others \
+            --like it";
+        fullness::check(&merged, way_out)?;
     }
     destination.save(&merged)
 }
 
-fn union(merged: &mut AnyFilter, other: &AnyFilter) -> Result<()> {
-    let (ours, theirs) = (scheme_of(merged).key_type, scheme_of(other).key_type);
-    if ours != theirs {
-        let name =
-            |key_type: Option<KeyType>| key_type.map_or("not stored".into(), |it| it.to_string());
-        bail!("the filters differ in key type: {} and {}", name(ours), name(theirs));
-    }
-    merged.union_with(other).or_else(|error| match error.kind() {
-        bloomline::ErrorKind::Mismatch => {
-            bail!("{error}. Build the parts with the same options, --capacity among them")
-        }
-        _ => Err(error.into()),
-    })
+/// A larger filter folds into a smaller one, and never the other way. An empty one has no say.
+fn is_better_receiver(filter: &AnyFilter, other: &AnyFilter) -> bool {
+    let (size, other_size) = (filter.size_in_bytes(), other.size_in_bytes());
+    !filter.is_growing()
+        && size != other_size
+        && (filter.is_empty(), size) < (other.is_empty(), other_size)
 }
 
 pub fn shrink(args: &Shrink) -> Result<()> {

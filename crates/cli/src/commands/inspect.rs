@@ -1,9 +1,7 @@
 //! `plan`, `info` and `verify`.
 
-use super::{scheme_of, sized};
 use crate::args::{Info, LAYOUTS, Plan, Verify};
-use crate::destination::Fullness;
-use crate::report;
+use crate::{fullness, report};
 use anyhow::{Result, bail};
 use bloomline::{AnyFilter, ErrorKind};
 use indicatif::{HumanBytes, HumanCount};
@@ -19,8 +17,8 @@ impl Fact {
         Self(name, value.into(), text)
     }
 
-    fn count(name: &'static str, count: u64) -> Self {
-        Self(name, count.into(), HumanCount(count).to_string())
+    fn count(name: &'static str, count: usize) -> Self {
+        Self(name, count.into(), HumanCount(count as u64).to_string())
     }
 
     fn rate(name: &'static str, rate: f64) -> Self {
@@ -41,11 +39,11 @@ fn to_json(facts: &[Fact]) -> Value {
 }
 
 pub fn plan(args: &Plan) -> Result<()> {
-    if args.size.capacity.is_none() && args.size.max_bytes.is_none() {
+    if args.size.capacity.is_none() && args.size.max_bytes.is_none() && !args.size.grow {
         bail!("give --capacity, or --max-bytes to see how many keys fit");
     }
     let plans = LAYOUTS.map(|layout| {
-        sized(AnyFilter::builder(), &args.size).layout(layout).plan().map(|plan| {
+        args.size.builder().layout(layout).plan().map(|plan| {
             let bits = plan.bits_per_key();
             [
                 Fact::plain("layout", layout.to_string()),
@@ -85,29 +83,30 @@ pub fn plan(args: &Plan) -> Result<()> {
 
 pub fn info(args: &Info) -> Result<()> {
     let filter = AnyFilter::load(&args.filter)?;
-    let (scheme, fill, fullness) = (scheme_of(&filter), filter.fill(), Fullness::of(&filter));
+    let (rule, kinds, fill) = (filter.text_rule(), filter.kinds(), filter.fill());
     let first_stage = filter.plans().next().expect("a filter has a stage");
     let facts = [
         Fact::plain("layout", filter.layout().to_string()),
         Fact::size(filter.size_in_bytes() as u64),
         Fact::count("capacity", filter.capacity()),
-        match fullness.keys {
-            keys if keys.is_finite() => Fact::count("estimated_keys", keys.round() as u64),
+        match filter.estimated_keys() {
+            keys if keys.is_finite() => Fact::count("estimated_keys", keys.round() as usize),
             _ => Fact("estimated_keys", Value::Null, "too many to estimate".into()),
         },
         Fact("fill", fill.into(), format!("{:.1}%", fill * 100.0)),
         Fact::rate("rate", filter.rate()),
-        Fact::rate("current_rate", fullness.rate),
+        Fact::rate("current_rate", filter.current_rate()),
         Fact::plain("k", first_stage.k()),
         Fact::plain("seed", first_stage.seed()),
         Fact::plain("growing", filter.is_growing()),
         Fact::plain("stages", filter.plans().len()),
-        match scheme.key_type {
+        match filter.key_type() {
             Some(key_type) => Fact::plain("type", key_type.to_string()),
             None => Fact("type", Value::Null, "not stored".into()),
         },
-        Fact::plain("ignore_case", scheme.rule.ignore_case),
-        Fact::plain("trim", scheme.rule.trim),
+        Fact("kinds", kinds.names().collect(), kinds.to_string()),
+        Fact::plain("ignore_case", rule.ignore_case),
+        Fact::plain("trim", rule.trim),
         Fact::plain("digest", format!("{:032x}", filter.digest())),
     ];
     let mut out = io::stdout().lock();
@@ -116,7 +115,7 @@ pub fn info(args: &Info) -> Result<()> {
     } else {
         facts.iter().try_for_each(|fact| writeln!(out, "{:15} {}", fact.label(), fact.2))?;
     }
-    if fullness.is_overfull() {
+    if fullness::is_overfull(&filter) {
         let name = args.filter.display();
         report::note(format_args!("{name} is overfull: its rate is past twice the target"));
     }

@@ -1,127 +1,73 @@
-//! From rows to keys.
+//! A block's rows, the texts of their keys, and what could not be read.
 
-use super::search::find;
-use super::table::{self, Column};
-use crate::keys::{self, KeyType, Keys, Scheme};
-use bumpalo::Bump;
-use bumpalo::collections::Vec as ArenaVec;
+use super::comments::{self, Comments};
+use super::search::is_line_end;
+use std::ops::ControlFlow;
 
-/// Rows of input, and the key of each.
+/// Says whether to read on.
+pub type Flow = ControlFlow<()>;
+
+/// Rows of input, and their keys as text.
 pub struct Batch<'a> {
     /// As they were read, without their line ends.
     pub lines: &'a [&'a [u8]],
-    pub keys: Keys<'a>,
+    pub texts: &'a [&'a [u8]],
+    /// The row of each text. `None` if every row has exactly one.
+    pub rows: Option<&'a [usize]>,
     /// The header row of their file, with `--column`.
     pub header: Option<&'a [u8]>,
-}
-
-/// The first row that could not be read.
-pub struct Fault<'a> {
-    pub row: &'a [u8],
-    pub message: String,
-}
-
-/// The part of a row that is its key.
-pub enum Selector {
-    /// All of it, even if it is blank.
-    Whole,
-    Line,
-    Field {
-        delimiter: u8,
-        index: usize,
-    },
-    Column(Column),
-}
-
-impl Selector {
-    /// The delimiters after which a quote opens a field.
-    pub fn quoting(&self) -> &[u8] {
-        match self {
-            Self::Column(column) => std::slice::from_ref(&column.delimiter),
-            _ => &[],
-        }
-    }
-
-    /// `None` for a blank row.
-    #[inline(always)]
-    fn select<'a>(&self, row: &'a [u8], arena: &'a Bump) -> Result<Option<&'a [u8]>, String> {
-        match *self {
-            Self::Whole => Ok(Some(row)),
-            Self::Line => Ok((!table::is_blank(row, &[])).then_some(row)),
-            Self::Field { delimiter, .. } | Self::Column(Column { delimiter, .. })
-                if table::is_blank(row, &[delimiter]) =>
-            {
-                Ok(None)
-            }
-            Self::Field { delimiter, index } => field(row, delimiter, index).map(Some),
-            Self::Column(ref column) => column.select(row, arena).map(Some),
-        }
-    }
-}
-
-#[inline]
-fn field(mut row: &[u8], delimiter: u8, index: usize) -> Result<&[u8], String> {
-    for count in 1..=index {
-        let end =
-            find(row, delimiter).ok_or_else(|| table::too_few_fields(count, index, delimiter))?;
-        row = &row[end + 1..];
-    }
-    Ok(&row[..find(row, delimiter).unwrap_or(row.len())])
+    /// The rows that get no answer.
+    pub dropped: Vec<usize>,
+    /// How many rows have an empty key.
+    pub(super) missing: u64,
+    pub(super) faults: Faults<'a>,
 }
 
 impl<'a> Batch<'a> {
-    /// Reads the rows before the first fault.
-    pub(super) fn parse(
-        rows: &'a mut [&'a [u8]],
-        selector: &'a Selector,
-        scheme: Scheme,
-        arena: &'a Bump,
-    ) -> (Self, Option<Fault<'a>>) {
-        if matches!(selector, Selector::Line) && scheme.keeps_white_space() {
-            return (Self { lines: rows, keys: Keys::Bytes(rows), header: None }, None);
+    /// Each line is its own key.
+    pub(super) fn of_lines(lines: &'a [&'a [u8]], faults: Faults<'a>) -> Self {
+        let dropped = Vec::new();
+        Self { lines, texts: lines, rows: None, header: None, dropped, missing: 0, faults }
+    }
+
+    /// Notes that the text at `index` is not a key, and says whether to read the next.
+    #[cold]
+    pub fn reject(&mut self, index: usize, message: String) -> Flow {
+        let row = self.rows.map_or(index, |rows| rows[index]);
+        if self.dropped.last() == Some(&row) {
+            return Flow::Continue(());
         }
-        let parser = Parser { rows, selector, arena };
-        match scheme.key_type {
-            None | Some(KeyType::Text) => parser.run(Keys::Bytes, Ok),
-            Some(KeyType::Hex) => parser.run(Keys::Bytes, |text| keys::parse_hex(text, arena)),
-            Some(KeyType::Int32) => parser.run(Keys::Int32, keys::parse_int32),
-            Some(KeyType::Int64) => parser.run(Keys::Int64, keys::parse_int64),
-        }
+        let flow = self.faults.add(self.lines[row], message);
+        self.dropped.extend(row..if flow.is_break() { self.lines.len() } else { row + 1 });
+        flow
     }
 }
 
-struct Parser<'a> {
-    rows: &'a mut [&'a [u8]],
-    selector: &'a Selector,
-    arena: &'a Bump,
+/// The rows that could not be read.
+pub struct Faults<'a> {
+    pub count: u64,
+    /// The first row, and what is wrong with it.
+    pub first: Option<(&'a [u8], String)>,
+    /// Whether reading goes on past them.
+    skips: bool,
+    comments: &'a Comments,
 }
 
-impl<'a> Parser<'a> {
-    fn run<K: 'a>(
-        self,
-        wrap: fn(&'a [K]) -> Keys<'a>,
-        parse: impl Fn(&'a [u8]) -> Result<K, String>,
-    ) -> (Batch<'a>, Option<Fault<'a>>) {
-        let Self { rows, selector, arena } = self;
-        let (mut keys, mut fault) = (ArenaVec::with_capacity_in(rows.len(), arena), None);
-        for index in 0..rows.len() {
-            let row = rows[index];
-            match selector.select(row, arena).and_then(|text| text.map(&parse).transpose()) {
-                Ok(None) => {}
-                Ok(Some(key)) => {
-                    rows[keys.len()] = row;
-                    keys.push(key);
-                }
-                Err(message) => {
-                    fault = Some(Fault { row, message });
-                    break;
-                }
-            }
+impl<'a> Faults<'a> {
+    pub fn new(skips: bool, comments: &'a Comments) -> Self {
+        Self { count: 0, first: None, skips, comments }
+    }
+
+    #[cold]
+    pub fn add(&mut self, row: &'a [u8], message: String) -> Flow {
+        if self.comments.may_be_comment(row) && !row.iter().copied().any(is_line_end) {
+            return Flow::Continue(());
         }
-        let header = match selector {
-            Selector::Column(column) => Some(&column.header[..]),
-            _ => None,
-        };
-        (Batch { lines: &rows[..keys.len()], keys: wrap(keys.into_bump_slice()), header }, fault)
+        self.count += 1;
+        // Keys are read after all the rows were split, so a later fault may be an earlier row.
+        if self.first.as_ref().is_none_or(|(first, _)| row.as_ptr() < first.as_ptr()) {
+            self.first = Some((row, comments::suggest(message, comments::usual_mark(row))));
+        }
+        if self.skips { Flow::Continue(()) } else { Flow::Break(()) }
     }
 }

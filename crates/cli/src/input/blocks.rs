@@ -1,15 +1,31 @@
 //! Cutting a stream into blocks of whole rows.
 
-use super::source::Reader;
-use super::table;
-use anyhow::{Result, bail};
+use super::quoting::Quoting;
+use super::unpack::Reader;
+use anyhow::Result;
 use memchr::{memchr, memchr2, memrchr2};
+use std::fmt;
 
 /// Large enough to hide the cost of taking turns, and small enough to stay in cache.
 pub const BLOCK_BYTES: usize = 256 << 10;
 
 const MAX_LINE_MIB: usize = 16;
 const MAX_LINE_BYTES: usize = MAX_LINE_MIB << 20;
+
+/// The next block, if one is asked for, starts after this line.
+#[derive(Debug)]
+pub struct LineTooLong {
+    has_quoting: bool,
+}
+
+impl fmt::Display for LineTooLong {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let hint = if self.has_quoting { ", or a quote is never closed" } else { "" };
+        write!(f, "the line is longer than the limit of {MAX_LINE_MIB} MiB{hint}")
+    }
+}
+
+impl std::error::Error for LineTooLong {}
 
 pub struct Blocks {
     /// `None` after the end, since a terminal would wait for more.
@@ -18,31 +34,40 @@ pub struct Blocks {
     pending: Vec<u8>,
     /// The last block ended in CR, so an LF that follows ends no further line.
     after_cr: bool,
+    /// What is pending starts a line that was too long.
+    in_long_line: bool,
 }
 
 impl Blocks {
     pub fn new(reader: Reader) -> Self {
-        Self { reader: Some(reader), pending: Vec::new(), after_cr: false }
+        Self { reader: Some(reader), pending: Vec::new(), after_cr: false, in_long_line: false }
     }
 
     /// Returns as soon as it has a whole row, so slow input is answered as it comes. The block is
-    /// empty only at the end. With CSV `delimiters`, it is never cut inside quotes.
-    pub fn next<'a>(&mut self, buffer: &'a mut Buffer, delimiters: &[u8]) -> Result<&'a [u8]> {
+    /// empty only at the end. With `quoting`, it is never cut inside quotes.
+    pub fn next<'a>(
+        &mut self,
+        buffer: &'a mut Buffer,
+        quoting: Option<&Quoting>,
+    ) -> Result<&'a [u8]> {
+        if std::mem::take(&mut self.in_long_line) {
+            self.skip_line()?;
+        }
         let (mut len, mut searched) = (self.pending.len(), 0);
         buffer.first(len).copy_from_slice(&self.pending);
         let (start, end) = loop {
             let text = buffer.first(len);
             let start = usize::from(self.after_cr && text.starts_with(b"\n"));
             if memchr2(b'\n', b'\r', &text[searched..]).is_some()
-                && let Some(end) = last_row_end(&text[start..], delimiters)
+                && let Some(end) = last_row_end(&text[start..], quoting)
             {
                 break (start, start + end);
             }
             let Some(reader) = &mut self.reader else { break (start, len) };
             let room = (start + MAX_LINE_BYTES + 1 - len).min(BLOCK_BYTES);
             if room == 0 {
-                let hint = if delimiters.is_empty() { "" } else { ", or a quote is never closed" };
-                bail!("the line is longer than the limit of {MAX_LINE_MIB} MiB{hint}");
+                (self.pending, self.in_long_line) = (text[start..].into(), true);
+                return Err(LineTooLong { has_quoting: quoting.is_some() }.into());
             }
             searched = len;
             match reader.read(&mut buffer.first(len + room)[len..])? {
@@ -54,6 +79,24 @@ impl Blocks {
         rest.clone_into(&mut self.pending);
         self.after_cr = block.ends_with(b"\r");
         Ok(block)
+    }
+
+    fn skip_line(&mut self) -> Result<()> {
+        loop {
+            if let Some(end) = memchr2(b'\n', b'\r', &self.pending) {
+                self.after_cr = self.pending[end] == b'\r';
+                self.pending.drain(..=end);
+                return Ok(());
+            }
+            self.pending.resize(BLOCK_BYTES, 0);
+            let read =
+                self.reader.as_mut().map_or(Ok(0), |reader| reader.read(&mut self.pending))?;
+            self.pending.truncate(read);
+            if read == 0 {
+                self.reader = None;
+                return Ok(());
+            }
+        }
     }
 
     /// Takes back the end of the last block, from a point that is not inside a CRLF.
@@ -90,12 +133,12 @@ impl Buffer {
 }
 
 /// The position after the last line end that is outside quotes.
-fn last_row_end(text: &[u8], delimiters: &[u8]) -> Option<usize> {
+fn last_row_end(text: &[u8], quoting: Option<&Quoting>) -> Option<usize> {
     let mut end = memrchr2(b'\n', b'\r', text)?;
-    if delimiters.is_empty() || memchr(b'"', text).is_none() {
+    let Some(quoting) = quoting.filter(|_| memchr(b'"', text).is_some()) else {
         return Some(end + 1);
-    }
-    let quotes: Vec<_> = table::quoted_spans(text, delimiters).collect();
+    };
+    let quotes: Vec<_> = quoting.spans(text).collect();
     for quote in quotes.iter().rev() {
         if quote.end <= end {
             break;

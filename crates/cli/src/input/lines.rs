@@ -1,25 +1,24 @@
 //! Finding lines. LF, CRLF and CR each end one.
 
-use super::search::positions;
-use super::table;
+use super::quoting::Quoting;
+use super::search::{LINE_ENDS, positions};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 
-pub const ENDS: [u8; 2] = *b"\n\r";
-
-pub fn is_end(byte: u8) -> bool {
-    ENDS.contains(&byte)
-}
-
 /// Splits text into rows, leaving out the empty ones, and counts its line ends.
 ///
-/// With CSV `delimiters`, a line end inside quotes stays in its row.
-pub fn split<'a>(text: &'a [u8], delimiters: &[u8], arena: &'a Bump) -> (&'a mut [&'a [u8]], u64) {
-    let mut quotes = table::quoted_spans(text, delimiters);
-    let mut next_quote = || quotes.next().unwrap_or(usize::MAX..usize::MAX);
+/// With `quoting`, a line end inside quotes stays in its row.
+pub fn split<'a>(
+    text: &'a [u8],
+    quoting: Option<&Quoting>,
+    arena: &'a Bump,
+) -> (&'a [&'a [u8]], u64) {
+    let mut quotes = quoting.map(|quoting| quoting.spans(text));
+    let mut next_quote =
+        || quotes.as_mut().and_then(Iterator::next).unwrap_or(usize::MAX..usize::MAX);
     let mut rows = ArenaVec::with_capacity_in(text.len() / 8, arena);
     let (mut quote, mut start, mut other_lines) = (next_quote(), 0, 0);
-    for end in positions(text, ENDS) {
+    for end in positions(text, LINE_ENDS) {
         if quote.start < end {
             while quote.end <= end {
                 quote = next_quote();
@@ -40,12 +39,13 @@ pub fn split<'a>(text: &'a [u8], delimiters: &[u8], arena: &'a Bump) -> (&'a mut
     if start < text.len() {
         rows.push(&text[start..]);
     }
-    (rows.into_bump_slice_mut(), lines)
+    (rows.into_bump_slice(), lines)
 }
 
 /// The number of lines that end before `row`, which is a part of `text`.
 pub fn before(text: &[u8], row: &[u8]) -> u64 {
-    positions(&text[..offset(text, row)], ENDS).filter(|&end| ends_a_line(text, end)).count() as u64
+    positions(&text[..offset(text, row)], LINE_ENDS).filter(|&end| ends_a_line(text, end)).count()
+        as u64
 }
 
 /// In a CRLF, the CR has ended it.

@@ -3,6 +3,12 @@
 
 use wide::u8x16;
 
+pub const LINE_ENDS: [u8; 2] = *b"\n\r";
+
+pub fn is_line_end(byte: u8) -> bool {
+    LINE_ENDS.contains(&byte)
+}
+
 /// The positions of any of the `wanted` bytes, none of which is zero.
 #[inline(always)]
 pub fn positions<const N: usize>(text: &[u8], wanted: [u8; N]) -> impl Iterator<Item = usize> {

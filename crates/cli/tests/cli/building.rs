@@ -1,5 +1,5 @@
 use crate::folder::{Folder, Outcome, lines};
-use bloomline::{Layout, TextRule};
+use bloomline::{KeyType, Layout, TextRule};
 use std::fs::File;
 
 #[test]
@@ -25,7 +25,8 @@ fn files_pipes_threads_and_a_given_count_make_one_filter() {
     }
     let filter = folder.load("expected");
     assert!(keys.lines().all(|key| filter.contains(key)));
-    assert_eq!((filter.capacity(), filter.metadata()), (40_000, &b"type=text"[..]));
+    assert_eq!((filter.capacity(), filter.key_type()), (40_000, Some(KeyType::Text)));
+    assert_eq!(filter.metadata(), b"");
 }
 
 #[test]
@@ -79,6 +80,38 @@ fn size_options_reach_the_filter() {
 }
 
 #[test]
+fn a_capacity_is_read_as_people_write_it() {
+    let folder = Folder::new();
+    for (text, keys) in [
+        ("1B", 1_000_000_000u64),
+        ("2.5b", 2_500_000_000),
+        ("1,000,000", 1_000_000),
+        ("1_000", 1000),
+    ] {
+        assert_eq!(folder.run(&format!("plan -n {text} --json")).json()[0]["capacity"], keys);
+    }
+    folder.run("plan -n 1,5M").fails("is written as");
+    folder.run("plan -n 500MB").fails("--max-bytes");
+}
+
+#[test]
+fn a_filter_like_another_merges_with_it() {
+    let folder = Folder::new();
+    for size in ["-n 5000 --layout compact --seed 3 -r 0.001", "-n 5000 --grow"] {
+        folder.pipe(lines(0..1000), &format!("build -o a --force -t int64 {size}")).ok();
+        folder.pipe(lines(1000..3000), "build -o b --force --like a").ok();
+        assert!((0..1000).filter(|key| folder.load("b").contains(key)).count() < 50);
+        folder.run("merge a b -o both --force").ok();
+        assert_eq!(folder.pipe(lines(0..3000), "query both -c").ok(), "3000\n");
+        assert!(folder.load("both").plans().eq(folder.load("a").plans()));
+    }
+    folder.run("build -o c --like a -n 9").fails("cannot be used with");
+    folder.run("build -o c --like a -t hex").fails("a: the filter holds int64 keys");
+    folder.run("build -o small -n 10").ok();
+    folder.pipe(lines(0..1000), "build -o c --like small").fails("past twice the target");
+}
+
+#[test]
 fn nonsense_parameters_are_errors() {
     let folder = Folder::new();
     for rate in ["0", "1", "-1", "NaN", "often"] {
@@ -124,20 +157,39 @@ fn nothing_is_replaced_by_accident() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_terminal_is_shown_progress() {
+fn reading_a_terminal_says_so() {
+    use std::io::Write;
+
+    let (folder, (mut keyboard, terminal)) = (Folder::new(), terminal());
+    let build = folder.command("build -o f").stdin(terminal).spawn().unwrap();
+    keyboard.write_all(b"alice\n\x04").unwrap();
+    Outcome::of(build).notes("reading keys from the terminal");
+    assert!(folder.load("f").contains("alice"));
+}
+
+/// The user's end, and the program's.
+#[cfg(target_os = "linux")]
+fn terminal() -> (File, File) {
     use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
+
+    let user = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    unlockpt(&user).unwrap();
+    let name = ptsname(&user, Vec::new()).unwrap().into_string().unwrap();
+    (user.into(), File::options().read(true).write(true).open(name).unwrap())
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_is_shown_progress() {
     use std::io::Read;
 
     let folder = Folder::new();
     folder.write("keys", lines(0..1000));
-    let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-    unlockpt(&screen).unwrap();
-    let name = ptsname(&screen, Vec::new()).unwrap().into_string().unwrap();
-    let terminal = File::options().write(true).open(name).unwrap();
+    let (mut screen, terminal) = terminal();
     let build = folder.command("build keys -o f").env("TERM", "xterm").stderr(terminal).spawn();
     let mut shown = Vec::new();
     // Reading ends with an error, when the command has closed the terminal.
-    _ = File::from(screen).read_to_end(&mut shown);
+    _ = screen.read_to_end(&mut shown);
     Outcome::of(build.unwrap()).ok();
     let shown = String::from_utf8(shown).unwrap();
     assert!(shown.contains("/3.80 KiB") && shown.contains("wrote f"), "{shown:?}");

@@ -1,6 +1,7 @@
 //! A scratch folder to run the command in.
 
 use bloomline::AnyFilter;
+use flate2::{Compression, write::GzEncoder};
 use serde_json::Value;
 use std::fmt::Display;
 use std::fs;
@@ -73,6 +74,28 @@ impl Folder {
         })
     }
 
+    /// Builds `f` from a file and from a pipe, and compares it with the filter of just these keys.
+    /// The options start with the type.
+    #[track_caller]
+    pub fn holds_exactly(
+        &self,
+        content: impl AsRef<[u8]>,
+        options: &str,
+        keys: impl IntoIterator<Item: Display>,
+    ) {
+        let (build, key_type) = ("build --force -r 1e-9 -o", options.split(' ').nth(1).unwrap());
+        let mut exact = self.command(&format!("{build} exact -t {key_type}"));
+        Outcome::of(
+            exact.args(keys.into_iter().map(|key| format!("--key={key}"))).spawn().unwrap(),
+        )
+        .ok();
+        self.write("list", &content);
+        self.run(&format!("{build} f list {options}")).ok();
+        self.pipe(content, &format!("{build} piped {options}")).ok();
+        assert_eq!(self.load("f"), self.load("exact"), "{options}");
+        assert_eq!(self.load("piped"), self.load("exact"), "{options}");
+    }
+
     /// Runs a shell script with the command on its path.
     #[cfg(unix)]
     pub fn shell(&self, script: &str) -> Outcome {
@@ -110,6 +133,13 @@ impl Outcome {
         self.exits(0)
     }
 
+    /// The output of a run that succeeded, and remarked on something.
+    #[track_caller]
+    pub fn notes(self, message: &str) -> String {
+        assert!(self.stderr.contains(message), "no {message:?} in {:?}", self.stderr);
+        Self { stderr: String::new(), ..self }.ok()
+    }
+
     #[track_caller]
     pub fn json(self) -> Value {
         serde_json::from_str(&self.ok()).unwrap()
@@ -121,6 +151,12 @@ impl Outcome {
         assert_eq!(self.status, 2);
         self
     }
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
 }
 
 pub fn lines(keys: impl IntoIterator<Item: Display>) -> String {

@@ -42,6 +42,9 @@ fn what_a_format_cannot_do_is_refused() {
         ("guava -t text --spark-v1", "goes with --format spark"),
         ("spark -t text --seed 4294967296", "32 bits"),
         ("spark -t text -n 100", "past twice the target"),
+        ("parquet -t time", "has no time keys"),
+        ("spark -t ip", "has no ip keys"),
+        ("guava -t domain", "has no domain keys"),
         ("bip37 -t int32", "holds bytes"),
     ] {
         folder.run(&format!("build keys -o f --format {options}")).fails(message);
@@ -50,6 +53,8 @@ fn what_a_format_cannot_do_is_refused() {
     folder.run("build keys -o f --format guava -t text").ok();
     folder.run("query f keys --format guava").fails("--type");
     folder.run("query f keys --format parquet -t text").fails("not a valid Parquet filter");
+    folder.write("table", b"PAR1\x15\x04\x15\x10\0\0\0\0PAR1");
+    folder.run("query table keys --format parquet -t text").fails("whole Parquet file");
     folder.run("query f keys").fails("give --format and --type");
 }
 

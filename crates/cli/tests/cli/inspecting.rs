@@ -18,6 +18,15 @@ fn plan_foretells_build() {
 }
 
 #[test]
+fn plan_foretells_the_start_of_a_growing_filter() {
+    let folder = Folder::new();
+    folder.run("build -o f -n 50k --grow").ok();
+    let size = folder.run("info f --json").json()["size_in_bytes"].clone();
+    assert_eq!(folder.run("plan -n 50k --grow --json").json()[0]["size_in_bytes"], size);
+    assert_ne!(folder.run("plan -n 50k --json").json()[0]["size_in_bytes"], size);
+}
+
+#[test]
 fn plan_says_what_is_out_of_reach() {
     let folder = Folder::new();
     let plans = folder.run("plan -n 10G -r 1e-6 --max-bytes 40GiB --json").json();
@@ -33,7 +42,7 @@ fn info_reports_the_state_and_the_scheme() {
     let (info, filter) = (folder.run("info f --json").json(), folder.load("f"));
     let expected = json!({
         "capacity": 10_000, "rate": 0.01, "seed": 3, "growing": false, "stages": 1, "type": "text",
-        "ignore_case": true, "trim": false, "digest": format!("{:032x}", filter.digest()),
+        "kinds": ["text"], "ignore_case": true, "trim": false, "digest": format!("{:032x}", filter.digest()),
     });
     expected.as_object().unwrap().iter().for_each(|(fact, value)| assert_eq!(&info[fact], value));
     for (fact, range) in

@@ -2,11 +2,13 @@
 
 mod building;
 mod changing;
+mod flawed;
 mod folder;
 mod formats;
 mod inspecting;
 #[cfg(unix)]
 mod manual;
+mod published;
 mod querying;
 mod reading;
 mod tables;

@@ -12,6 +12,12 @@ printf 'alice\neve\n' >probes.txt
 printf 'id,email\n1,a@example.com\n' >users.csv
 printf 'id,email\n2,A@example.com\n3,b@example.com\n' >signups.csv
 printf '5BAA61E4C9B93F3F0682250B6CF8331B7EE68FD8:3\r\n' | gzip >hashes.txt.gz
+printf '# Hosts\n0.0.0.0 ads.example\n' >hosts.txt
+printf '{\"query\":{\"name\":\"cdn.ads.example\"}}\n' >dns.jsonl
+printf '; DROP\n192.0.2.0/24 ; SBL1\n' >drop.txt
+printf '192.0.2.7 - - [04/Jan/2027:09:30:00 +0000] \"GET / HTTP/1.1\" 200 5\n' >access.log
+printf 'time,action,src\n09:30,allow,192.0.2.8\n' >firewall.csv
+printf '# id,url\n1,http://a.example/\n# END\n' >feed.csv
 ";
 
 #[test]
@@ -23,7 +29,10 @@ fn the_manual_runs() {
         .filter(|block| !block.starts_with("cargo"))
         .map(|block| folder.shell(block).ok())
         .collect();
-    assert!(printed.starts_with("alice\n") && printed.contains("breached\n"), "{printed}");
+    assert!(printed.starts_with("alice\n"), "{printed}");
+    for answer in ["breached\n", "cdn.ads.example", "192.0.2.7 - -", "allow,192.0.2.8"] {
+        assert!(printed.contains(answer), "{answer}: {printed}");
+    }
 }
 
 #[test]

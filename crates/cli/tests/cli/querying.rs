@@ -1,5 +1,5 @@
 use crate::folder::{Folder, Outcome, lines};
-use bloomline::{BloomFilter, Decimal};
+use bloomline::{BloomFilter, Decimal, Timestamp, UuidBytes};
 use std::io::{BufRead, BufReader, Write};
 
 fn with_names() -> Folder {
@@ -83,6 +83,17 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
+fn a_closed_pipe_is_no_match() {
+    let folder = with_names();
+    for options in ["-c", "--column k --header"] {
+        let mut query = folder.spawn(&format!("query f {options}"));
+        drop(query.stdout.take());
+        query.stdin.take().unwrap().write_all(b"k\nnobody\n").unwrap();
+        Outcome::of(query).exits(1);
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn output_that_is_lost_is_an_error() {
     with_names().shell("bloomline query f -k b >/dev/full").fails("standard output: No space");
@@ -101,7 +112,10 @@ fn the_stored_scheme_applies_untold() {
         ("-i --trim", "Alice", " ALICE\t\nalice\n"),
         ("-t int32", "-7", "-007\n -7 \n-7.00\n"),
         ("-t int64", "18446744073709551615", "018446744073709551615\n"),
-        ("-t hex -i", "4A0b", "4a0B\n0x4a0b\n"),
+        ("-t hex -i", "4A0b", "4a0B\n0x4a0b\n0X4A0B\n"),
+        ("-t ip", "10.0.0.1", "::FFFF:10.0.0.1\n[::ffff:a00:1]\n"),
+        ("-t domain", "Bücher.example", "xn--bcher-kva.EXAMPLE.\n"),
+        ("-t time", "2027-01-04", "2027-01-04 00:00:00\n2027-01-03T19:00:00.000-05:00\n"),
         ("-t hex", "123e4567-e89b-12d3-a456-426614174000", "123E4567E89B12D3A456426614174000\n"),
     ] {
         folder.run(&format!("build -o f --force -n 100 {options} -k {key}")).ok();
@@ -150,6 +164,33 @@ fn a_filter_without_a_type_is_asked_for_text_and_numbers() {
 
     folder.run("build -o text -n 100 -k 42").ok();
     folder.run("query text -k 042").exits(1);
+}
+
+#[test]
+fn lines_are_read_as_what_a_filter_without_a_type_holds() {
+    let (folder, mut filter) = (Folder::new(), BloomFilter::new(100, 1e-9).unwrap());
+    filter.insert(&UuidBytes([0xab; 16]));
+    filter.insert(&Timestamp::from_days(1));
+    filter.insert(&std::net::Ipv4Addr::LOCALHOST);
+    filter.save(folder.path("f")).unwrap();
+    let present = "abababab-abab-abab-abab-abababababab\n1970-01-02\n127.0.0.1\n";
+    assert_eq!(folder.pipe(format!("1970-01-03\n{present}"), "query f").ok(), present);
+
+    filter.insert(b"\xbe\xef");
+    filter.save(folder.path("f")).unwrap();
+    folder.run("query f -k beef").fails("give --type text or --type hex");
+    assert_eq!(folder.run("query f -k beef -t hex").ok(), "beef\n");
+}
+
+#[test]
+fn a_filter_of_numbers_keeps_its_rate() {
+    let (folder, mut filter) = (Folder::new(), BloomFilter::new(50_000, 0.01).unwrap());
+    filter.extend(0..50_000);
+    filter.save(folder.path("f")).unwrap();
+    let expected = (50_000..100_000).filter(|key| filter.contains(key)).count();
+    assert_eq!(folder.pipe(lines(50_000..100_000), "query f -c").ok(), format!("{expected}\n"));
+    folder.pipe(lines(0..50_000), "add f").ok();
+    assert_eq!(folder.load("f"), filter);
 }
 
 #[test]

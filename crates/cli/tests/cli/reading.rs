@@ -1,12 +1,4 @@
-use crate::folder::{Folder, lines};
-use flate2::{Compression, write::GzEncoder};
-use std::io::Write;
-
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes.as_ref()).unwrap();
-    encoder.finish().unwrap()
-}
+use crate::folder::{Folder, gzip, lines};
 
 fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
@@ -35,6 +27,8 @@ fn files_as_people_save_them_read_like_a_clean_one() {
             ("blank lines", format!("\n{}", clean.replace('\n', "\n\r\n\n")).into()),
             ("gzip", gzip(clean)),
             ("gzip in two members", [gzip(first), gzip(rest)].concat()),
+            ("gzip with zeros", [gzip(first), vec![0; 7], gzip(rest), vec![0; 512]].concat()),
+            ("gzip in gzip", gzip(gzip(clean))),
             ("gzip of UTF-16", gzip(utf16(&windows, u16::to_le_bytes))),
         ] {
             folder.write("saved", &saved);
@@ -95,15 +89,31 @@ fn a_bad_value_is_named_with_its_file_and_line() {
         ("int64", "-9223372036854775809", "an int64"),
         ("int64", "1.5", "an int64"),
         ("int64", "1,000", "an int64"),
-        ("hex", "abc", "hex"),
+        ("time", "01/02/2027", "a time"),
+        ("ip", "10.0.0.256", "an ip"),
+        ("domain", "a..example", "a domain"),
         ("hex", "zz", "hex"),
     ] {
-        folder.write("keys", format!("10\r\n\r\n \n{value}\n20\n"));
+        folder.write("keys", format!("# 10\r\n\r\n \n{value}\n20\n"));
         let message = format!("keys:4: \"{value}\" is not {expected}");
         folder.run(&format!("build keys -o f -t {key_type}")).fails(&message);
     }
     folder.run("build -o f -t int32 -k x").fails("--key: \"x\" is not an int32");
+    folder.run(&format!("build -o f -t hex -k {}", "a".repeat(35))).fails("digits is odd");
     assert_eq!(folder.names(), ["keys"]);
+}
+
+#[test]
+fn a_comment_is_a_key_only_where_it_could_be_one() {
+    let folder = Folder::new();
+    let text = "#a\n;b\nc #d\n e\n";
+    folder.holds_exactly(text, "-t text", ["#a", ";b", "c #d", " e"]);
+    folder.holds_exactly(text, "-t text --comment #;", ["c #d", " e"]);
+    let rows = "1\ta#b\t# c\n2\t\"d #e\" ;f\n";
+    folder.holds_exactly(rows, "-t text -f 2 --comment #;", ["a#b", "\"d #e\""]);
+    folder.holds_exactly("# a\n1 # b\n; c\n2\t;d\n", "-t int32", [1, 2]);
+    folder.pipe("% a\n1\n", "add f").fails("pass --comment '%'");
+    folder.run("add f -d ; --comment ;").fails("cannot also start a --comment");
 }
 
 #[test]
@@ -130,14 +140,12 @@ fn a_line_over_the_limit_is_refused() {
 }
 
 #[test]
-fn damaged_gzip_and_other_packed_files_are_refused() {
+fn damaged_gzip_and_a_filter_are_refused() {
     let folder = Folder::new();
     let packed = gzip(lines(0..5000));
     folder.write("cut.gz", &packed[..packed.len() / 2]);
     folder.run("build cut.gz -o f").fails("cut.gz:");
-    folder.write("keys.zst", b"\x28\xb5\x2f\xfd\x04\x58\x11\0\0a\n");
-    folder.run("build keys.zst -o f").fails("keys.zst: this is compressed with zstd");
-    assert_eq!(folder.names(), ["cut.gz", "keys.zst"]);
+    assert_eq!(folder.names(), ["cut.gz"]);
     folder.run("build -o f -k a").ok();
     folder.run("add f f").fails("f: this is a filter");
 }

@@ -1,5 +1,5 @@
 use crate::folder::Folder;
-use bloomline::AnyFilter;
+use bloomline::{AnyFilter, KeyType};
 
 #[test]
 fn random_tables_read_as_the_csv_crate_reads_them() {
@@ -14,15 +14,20 @@ fn random_tables_read_as_the_csv_crate_reads_them() {
         let mut writer = writer.delimiter(delimiter).quote_style(style).from_writer(Vec::new());
         writer.write_record(["first,\nof all", "key", "last"]).unwrap();
         for row in 0..16_000 {
-            let mut field =
-                || (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let mut field = || -> String {
+                (0..random.usize(..8)).map(|_| pieces[random.usize(..pieces.len())]).collect()
+            };
             writer
-                .write_record::<_, String>([field(), field(), format!("{row}{}", field())])
+                .write_record::<_, String>([
+                    field(),
+                    field() + "k" + &field(),
+                    format!("{row}{}", field()),
+                ])
                 .unwrap();
         }
         let table = writer.into_inner().unwrap();
-        let mut expected = AnyFilter::new(16_000, 0.01).unwrap();
-        expected.set_metadata(b"type=text").unwrap();
+        let mut expected =
+            AnyFilter::builder().capacity(16_000).key_type(KeyType::Text).build().unwrap();
         let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).from_reader(&table[..]);
         expected.extend(reader.records().map(|record| record.unwrap()[1].to_owned()));
 
@@ -43,6 +48,8 @@ fn spreadsheet_habits_change_nothing() {
         "sep=;\nid; Name \n1;5\" disk\n;\n2;bob\n",
         "Stock list,,\n,,\nid,name,\n1,5\" disk,\n2,bob,,\n",
         "\"id\", \"name\"\n1, 5\" disk\n2,  \"bob\"\n",
+        "\"id\",\"name\"\n\"1\", \"5\"\" disk\"\n\"2\", \"bob\" \n",
+        "id, name, note\n1, 5\" disk, \"two\nlines\"\n2, bob, x\n",
         "name|id\n5\" disk\nbob|2\n",
         "Name,name\nx,5\" disk\ny,bob\n",
     ] {
@@ -52,13 +59,20 @@ fn spreadsheet_habits_change_nothing() {
 }
 
 #[test]
+fn columns_may_be_aligned_with_blanks() {
+    let table = "  id   name\n   1   \"Doe, Jane\"\n  20\t\"two\nlines\"  \n300 bob\n";
+    let names = ["Doe, Jane", "two\nlines", "bob"];
+    Folder::new().holds_exactly(table, "-t text -d space --column name", names);
+}
+
+#[test]
 fn each_file_has_its_own_header_and_one_is_printed() {
     let folder = Folder::new();
-    folder.write("a", "id,name\n1,alice\n2,\n");
+    folder.write("a", "id,name\n1,alice\n2,al\n");
     folder.write("b", "name\tid\nbob\t3\n");
     folder.write("empty", "");
     folder.run("build a empty b -o f -n 100 --column name").ok();
-    assert_eq!(folder.run("query f a b --column name").ok(), "1,alice\n2,\nbob\t3\n");
+    assert_eq!(folder.run("query f a b --column name").ok(), "1,alice\n2,al\nbob\t3\n");
     assert_eq!(folder.run("query f a a --column name --header -v").exits(1), "id,name\n");
 }
 

@@ -1,15 +1,16 @@
 //! The command line. The doc comments here are the text of `--help`.
 
-use crate::foreign::Format;
-use crate::keys::KeyType;
-use bloomline::Layout;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+mod values;
+
+pub use values::{Encoding, Format, LAYOUTS};
+
+use bloomline::{AnyFilter, Builder, KeyType, Layout};
 use clap::{Args, Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-
-pub const LAYOUTS: [Layout; 3] = [Layout::Blocked, Layout::Compact, Layout::Classic];
+use values::{byte_count, comment_marks, delimiter, encoding, json_path, key_count, key_type};
+use values::{layout, rate};
 
 /// Build, ship and query Bloom filters of large key files
 #[derive(Parser)]
@@ -36,6 +37,7 @@ Examples:
   bloomline build keys.txt -o keys.bloom --rate 0.001
   bloomline build hashes.txt.gz -o hashes.bloom --delimiter : --field 1 --type hex
   bloomline build users.csv -o emails.bloom --column email --ignore-case --trim
+  bloomline build hosts.txt -o block.bloom --type domain
   seq 1000 | bloomline build -o ids.bloom --type int64 --capacity 1M")]
     Build(Build),
     /// Print the lines whose keys may be in a filter
@@ -46,6 +48,7 @@ Examples:
   bloomline query keys.bloom probes.txt
   bloomline query keys.bloom --quiet --key alice && echo listed
   bloomline query emails.bloom signups.csv --column email --header --invert-match
+  bloomline query block.bloom dns.jsonl --json-field query.name --subdomains
   bloomline query old.bin ids.txt --format guava --type int64")]
     Query(Query),
     /// Add keys to a filter
@@ -56,7 +59,7 @@ Examples:
     Add(Add),
     /// Make one filter with the keys of several
     #[command(after_help = "\
-Build the parts with the same options, and a --capacity that covers them all.
+Give the first part a --capacity that covers them all, and build the others --like it.
 
 Example:
   bloomline merge monday.bloom tuesday.bloom -o week.bloom")]
@@ -106,12 +109,13 @@ pub struct Build {
     /// Where a key's bits lie: blocked is the fastest, classic the smallest [default: blocked]
     #[arg(long, value_parser = layout(), help_heading = "Size")]
     pub layout: Option<Layout>,
-    /// Make a filter that holds its rate however many keys are added
-    #[arg(long, conflicts_with_all = ["bits_per_key", "max_bytes"], help_heading = "Size")]
-    pub grow: bool,
     /// Mixed into every hash; only filters with one seed merge [default: 0]
     #[arg(long, value_name = "N", help_heading = "Size")]
     pub seed: Option<u64>,
+    /// Take the size, type and all other settings of this filter, so that the two merge
+    #[arg(long, value_name = "FILTER", help_heading = "Size")]
+    #[arg(conflicts_with_all = ["Size", "layout", "seed", "format"])]
+    pub like: Option<PathBuf>,
     /// Make another program's kind of filter; needs --type
     #[arg(long, requires = "key_type", help_heading = "Other formats")]
     #[arg(conflicts_with_all = ["bits_per_key", "max_bytes", "layout", "grow"])]
@@ -140,6 +144,9 @@ pub struct Query {
     /// Print the header row first
     #[arg(long, requires = "column")]
     pub header: bool,
+    /// Also select a domain name if one of its parents may be present
+    #[arg(long)]
+    pub subdomains: bool,
     /// Read another program's kind of filter; needs --type
     #[arg(long, requires = "key_type")]
     pub format: Option<Format>,
@@ -220,8 +227,8 @@ pub struct Verify {
 #[derive(Args)]
 pub struct Size {
     /// The number of distinct keys to size for, such as 5000, 500M or 1e9
-    #[arg(short = 'n', long, value_name = "KEYS", value_parser = amount)]
-    pub capacity: Option<u64>,
+    #[arg(short = 'n', long, value_name = "KEYS", value_parser = key_count)]
+    pub capacity: Option<usize>,
     /// The false-positive rate at capacity, such as 0.001, 1e-6 or 1% [default: 0.01]
     #[arg(short, long, value_parser = rate, allow_negative_numbers = true)]
     pub rate: Option<f64>,
@@ -229,8 +236,21 @@ pub struct Size {
     #[arg(long, value_name = "BITS", conflicts_with = "rate")]
     pub bits_per_key: Option<f64>,
     /// A budget for the filter, such as 512MiB
-    #[arg(long, value_name = "BYTES", value_parser = amount)]
+    #[arg(long, value_name = "BYTES", value_parser = byte_count)]
     pub max_bytes: Option<u64>,
+    /// Hold the rate however many keys are added; the capacity is only the start
+    #[arg(long, conflicts_with_all = ["bits_per_key", "max_bytes"])]
+    pub grow: bool,
+}
+
+impl Size {
+    pub fn builder(&self) -> Builder<AnyFilter> {
+        let builder = AnyFilter::builder().growing(self.grow);
+        let builder = self.capacity.map_or(builder, |keys| builder.capacity(keys));
+        let builder = self.rate.map_or(builder, |rate| builder.rate(rate));
+        let builder = self.bits_per_key.map_or(builder, |bits| builder.bits_per_key(bits));
+        self.max_bytes.map_or(builder, |bytes| builder.max_bytes(bytes))
+    }
 }
 
 #[derive(Args)]
@@ -240,9 +260,10 @@ pub struct KeyInput {
     pub files: Vec<PathBuf>,
     /// A key, in place of files; may be repeated
     #[arg(short, long, allow_hyphen_values = true, help_heading = "Keys")]
-    #[arg(conflicts_with_all = ["files", "delimiter", "field", "column"])]
+    #[arg(conflicts_with_all = ["files", "delimiter", "field", "column", "json_field"])]
+    #[arg(conflicts_with_all = ["comment", "encoding", "skip_bad_lines"])]
     pub key: Vec<OsString>,
-    /// The character between fields [default: tab; with --column, the header's]
+    /// The character between fields; a space is any run of blanks [default: tab; with --column, the header's]
     #[arg(short, long, value_name = "CHAR", value_parser = delimiter, help_heading = "Keys")]
     pub delimiter: Option<u8>,
     /// Take this field of each line, counting from 1, with no quoting
@@ -251,8 +272,23 @@ pub struct KeyInput {
     /// Take the column of this name from CSV or TSV, with quoting
     #[arg(long, value_name = "NAME", conflicts_with = "field", help_heading = "Keys")]
     pub column: Option<String>,
+    /// Take the value at this path, such as query.name, from JSON Lines
+    #[arg(long, value_name = "PATH", value_parser = json_path, help_heading = "Keys")]
+    #[arg(conflicts_with_all = ["delimiter", "field", "column"])]
+    pub json_field: Option<String>,
+    /// Skip lines that start with one of these, and remarks after fields or typed keys
+    #[arg(long, value_name = "CHARS", value_parser = comment_marks, help_heading = "Keys")]
+    #[arg(allow_hyphen_values = true)]
+    pub comment: Option<String>,
+    /// The files' encoding, such as windows-1252; bytes takes any [default: UTF-8]
+    #[arg(long, value_name = "NAME", value_parser = encoding, help_heading = "Keys")]
+    pub encoding: Option<Encoding>,
+    /// Go on past lines that cannot be read, and report their count at the end
+    #[arg(long, help_heading = "Keys")]
+    pub skip_bad_lines: bool,
     /// How to read a key; stored in the filter [default: text]
     #[arg(short = 't', long = "type", value_name = "TYPE", help_heading = "Keys")]
+    #[arg(value_parser = key_type())]
     pub key_type: Option<KeyType>,
     /// Take A to Z as a to z; stored in the filter
     #[arg(short, long, help_heading = "Keys")]
@@ -265,28 +301,8 @@ pub struct KeyInput {
     pub threads: Option<u8>,
 }
 
-fn amount(text: &str) -> Result<u64, parse_size::Error> {
-    parse_size::parse_size(text)
-}
-
-fn rate(text: &str) -> Result<f64, String> {
-    // Moving the exponent gives the nearest float, which dividing by 100 may not.
-    match text.replace('%', "e-2").parse() {
-        Ok(rate) if rate > 0.0 && rate < 1.0 => Ok(rate),
-        _ => Err("a rate is above 0 and below 1, such as 0.001, 1e-6 or 1%".into()),
+impl KeyInput {
+    pub fn comment_marks(&self) -> &[u8] {
+        self.comment.as_deref().unwrap_or_default().as_bytes()
     }
-}
-
-fn delimiter(text: &str) -> Result<u8, String> {
-    match text.as_bytes() {
-        b"\\t" | b"tab" => Ok(b'\t'),
-        &[byte] if !b"\r\n".contains(&byte) => Ok(byte),
-        _ => Err("a delimiter is one ASCII character other than a line end, or \\t".into()),
-    }
-}
-
-fn layout() -> impl TypedValueParser<Value = Layout> {
-    PossibleValuesParser::new(["blocked", "compact", "classic"]).try_map(|name| {
-        LAYOUTS.into_iter().find(|layout| layout.to_string() == name).ok_or("no such layout")
-    })
 }
