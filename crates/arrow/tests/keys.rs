@@ -211,7 +211,7 @@ fn nested_structs_are_the_cores_nested_tuples() {
     assert_eq!(nested("a", "b"), [of(&("a", ("b", 443)))]);
     assert_ne!(nested("a", "b"), nested("b", "a"));
 
-    let endpoint = row(&[text("b"), port]);
+    let endpoint = row(&[text("b"), port.clone()]);
     let encoded = DictionaryArray::new(Int8Array::from(vec![0]), endpoint.clone());
     for endpoint in [row(&[endpoint]), Arc::new(encoded)] {
         assert_eq!(hashes(&row(&[text("a"), endpoint])), nested("a", "b"));

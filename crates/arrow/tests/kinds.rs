@@ -43,9 +43,9 @@ fn uuids() -> ArrayRef {
 }
 
 #[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>) {
+fn assert_refused<T: std::fmt::Debug>(result: Result<T>, kind: ErrorKind) {
     let ArrowError::ExternalError(error) = result.unwrap_err() else { panic!("not the core's") };
-    assert_eq!(error.downcast::<bloomline::Error>().unwrap().kind(), ErrorKind::KeyType);
+    assert_eq!(error.downcast::<bloomline::Error>().unwrap().kind(), kind);
 }
 
 #[test]
@@ -90,10 +90,10 @@ fn text_is_read_as_the_declared_type() {
             let values = Vec::from_iter((0..values).map(|at| if at == 1 { text } else { "?" }));
             Arc::new(DictionaryArray::new(Int32Array::from_iter(indices), texts(&values)))
         };
-        let view = Arc::new(StringViewArray::from(vec![None, Some(text)]));
+        let view: ArrayRef = Arc::new(StringViewArray::from(vec![None, Some(text)]));
         for column in [
-            Arc::new(under_null),
-            view as _,
+            Arc::new(under_null) as ArrayRef,
+            view,
             dictionary(3, 2),
             dictionary(3, 99),
             dictionary(99, 2),
@@ -115,16 +115,16 @@ fn text_is_read_as_the_declared_type() {
 fn a_refused_column_changes_nothing() {
     let last_is_bad = (0..3000).map(|row| if row < 2999 { row.to_string() } else { "x".into() });
     let last_is_bad: ArrayRef = Arc::new(StringArray::from_iter_values(last_is_bad));
-    for (key_type, column) in [
-        (KeyType::Text, integers(&[Some(1)])),
-        (KeyType::Text, uuids()),
-        (KeyType::Int64, last_is_bad.clone()),
+    for (key_type, column, kind) in [
+        (KeyType::Text, integers(&[Some(1)]), ErrorKind::KeyType),
+        (KeyType::Text, uuids(), ErrorKind::KeyType),
+        (KeyType::Int64, last_is_bad.clone(), ErrorKind::UnreadableKey),
     ] {
         let mut filter = declared(key_type);
-        assert_refused(insert(&mut filter, &column));
-        assert_refused(insert_new(&mut filter, &column));
-        assert_refused(contains(&filter, &column));
-        assert_refused(hash_for(&filter, &column));
+        assert_refused(insert(&mut filter, &column), kind);
+        assert_refused(insert_new(&mut filter, &column), kind);
+        assert_refused(contains(&filter, &column), kind);
+        assert_refused(hash_for(&filter, &column), kind);
         assert!(filter.is_empty() && filter.kinds().is_empty());
     }
     assert!(refine_selection(&declared(KeyType::Int64), &last_is_bad, &[5]).unwrap().is_empty());
