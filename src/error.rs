@@ -103,6 +103,13 @@ impl Error {
         Self::new(ErrorKind::OutOfMemory, message)
     }
 
+    /// Replaces the system's message, and keeps its code.
+    #[cfg(feature = "std")]
+    pub(crate) fn worded(mut self, message: &str) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
     /// Names the file that the error is about.
     #[cfg(feature = "std")]
     pub(crate) fn in_file(mut self, path: &std::path::Path) -> Self {

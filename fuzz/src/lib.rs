@@ -1,14 +1,15 @@
 //! What must hold of any filter that a parser accepts.
 
-use bloomline::Filter;
-use bloomline::generic::{Insert, KeyFor};
-
 /// Batches agree with single calls, and an inserted key is found.
-pub fn exercise<C: Insert, K: KeyFor<C::Hasher>>(filter: &mut Filter<C>, keys: &[K]) {
-    let singles = Vec::from_iter(keys.iter().map(|key| filter.contains(key)));
-    assert_eq!(filter.contains_batch(keys), singles);
-    filter.insert_batch(keys);
-    assert!(keys.iter().all(|key| filter.contains(key)));
+#[macro_export]
+macro_rules! exercise {
+    ($filter:ident, $keys:expr) => {
+        let keys = &$keys;
+        let singles = Vec::from_iter(keys.iter().map(|key| $filter.contains(key)));
+        assert_eq!($filter.contains_batch(keys), singles);
+        $filter.insert_batch(keys);
+        assert!(keys.iter().all(|key| $filter.contains(key)));
+    };
 }
 
 /// Defines the target for an outside format.
@@ -20,7 +21,7 @@ macro_rules! foreign_target {
             let Ok(mut filter) = <$filter>::from_bytes(bytes) else { return };
             assert_eq!(streamed.unwrap(), filter);
             $(($more)(&mut filter);)?
-            $crate::exercise(&mut filter, &$keys);
+            $crate::exercise!(filter, $keys);
             assert_eq!(<$filter>::from_bytes(&filter.to_bytes()).unwrap(), filter);
         });
     };

@@ -39,8 +39,8 @@ def parquet_file_around(filter_path: str, sample_key: object, key_type: str) -> 
     path = Path(filter_path).with_suffix(".parquet")
     sql_type = {"int": "INTEGER", "long": "BIGINT", "string": "VARCHAR", "bytes": "BLOB"}[key_type]
     # DuckDB writes a filter only for a column that repeats its values.
-    rows = duckdb.sql(f"SELECT ?::{sql_type} AS key FROM range(1000)", params=[sample_key])
-    rows.write_parquet(str(path))
+    rows = f"SELECT $1::{sql_type} AS key FROM range(1000)"
+    duckdb.execute(f"COPY ({rows}) TO $2 (FORMAT parquet)", [sample_key, str(path)])
     query = "SELECT bloom_filter_offset, bloom_filter_length FROM parquet_metadata(?)"
     [(offset, length)] = duckdb.execute(query, [str(path)]).fetchall()
 

@@ -1,10 +1,12 @@
-# Sourced from the repository's root. Gets the real programs ready, and needs a JDK of 17 or later.
+# Sourced from the repository's root. Gets the real programs ready. Java must be 17 or later.
 # The pyspark package holds the jars of Spark, Guava and parquet-java.
 # Set PYTHON to use an interpreter that already has requirements.txt.
+source scripts/setup.sh
+need_java
 peers=$PWD/target/compat-peers
 if [ -z "${PYTHON:-}" ]; then
     PYTHON=$peers/venv/bin/python
-    [ -x "$PYTHON" ] || python3 -m venv "$peers/venv"
+    make_venv "$peers/venv"
     "$PYTHON" -m pip install --quiet --requirement scripts/compat/requirements.txt
 fi
 jars=$("$PYTHON" -c 'import importlib.resources as r; print(r.files("pyspark") / "jars")')

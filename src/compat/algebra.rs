@@ -3,8 +3,7 @@
 use super::foreign::Foreign;
 use super::format::Format;
 use crate::array::bytes;
-use crate::error::Result;
-use crate::error::check_same;
+use crate::error::{Result, check_same};
 use crate::memory::Memory;
 use crate::simd::Cpu;
 use core::ops::Deref;

@@ -94,7 +94,7 @@ impl ForeignKeyType {
     pub(super) fn check(self, keys: ForeignKeys) -> Result<()> {
         match keys.type_and_len().0 {
             given if given == self.hashed_as() => Ok(()),
-            given => Err(Error::mismatch(format_args!(
+            given => Err(Error::key_type(format_args!(
                 "the filter holds {self} keys, but these are {given}: convert them to {self}"
             ))),
         }

@@ -162,7 +162,7 @@ fn check_replaceable(path: &Path, old: &Metadata, replace: bool) -> Result<()> {
     }
     if old.permissions().readonly() {
         let advice = "the file is read-only: make it writable, or save to another path";
-        return Err(io::Error::new(io::Error::from(denied).kind(), advice).into());
+        return Err(Error::from(io::Error::from(denied)).worded(advice));
     }
     #[cfg(unix)]
     access::check_writable(path)?;

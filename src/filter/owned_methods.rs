@@ -76,7 +76,8 @@ macro_rules! owned_calls {
         ///
         /// # Safety
         /// Nothing may change or truncate the file while this filter or a clone lives.
-        /// [`save`](Self::save) never does: it puts a new file at the path.
+        /// [`save`](Self::save) never does: it puts a new file at the path. Windows may refuse that
+        /// while the old one is mapped.
         ///
         /// # Errors
         /// As [`load`](Self::load).

@@ -249,6 +249,26 @@ mod access {
         first.and(again).unwrap();
         assert!(AnyFilter::load(&path).unwrap().contains(&7));
     }
+
+    #[test]
+    fn a_failed_save_has_the_systems_error_number() {
+        let (folder, filter) = (tempfile::tempdir().unwrap(), holding(SHAPES[1], 10, &[]));
+        let at = |name| folder.path().join(name);
+        filter.save(at("taken")).unwrap();
+        set_mode(at("taken"), 0o444);
+        set_mode(&folder, 0o555);
+        let failures = [
+            (filter.save(at("missing/keys.bloom")), Errno::NOENT),
+            (filter.save(at("taken/keys.bloom")), Errno::NOTDIR),
+            (filter.save_new(at("taken")), Errno::EXIST),
+            (filter.save(at("taken")), Errno::ACCESS),
+            (save_as_a_user(&at("keys.bloom")), Errno::ACCESS),
+        ];
+        set_mode(&folder, 0o700);
+        for (result, number) in failures {
+            assert_eq!(result.unwrap_err().raw_os_error(), Some(number.raw_os_error()));
+        }
+    }
 }
 
 /// These run this test binary again, as the writer.

@@ -1,6 +1,8 @@
 #![no_main]
 
-use bloomline::{AnyFilter, AnyView};
+use bloomline::{AnyFilter, AnyView, Text};
+
+const VERSION: std::ops::Range<usize> = 8..10;
 
 /// Mends the header's checksum, which the fuzzer could never guess, to reach the code behind it.
 fn reseal(bytes: &mut [u8]) -> Option<()> {
@@ -18,11 +20,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let streamed = AnyFilter::read_from(&bytes[..]);
     if let Ok(view) = AnyView::from_bytes(&bytes) {
         assert_eq!(streamed.unwrap(), view);
-        assert_eq!(view.to_bytes(), bytes);
+        // An older version is written back as the current one.
+        let written = view.to_bytes();
+        assert!(written == bytes || written[VERSION] != bytes[VERSION]);
     }
     let Ok(mut filter) = AnyFilter::from_bytes_unverified(&bytes) else { return };
     let (keys, before) = (Vec::from_iter(0..20), filter.clone());
-    bloomline_fuzz::exercise(&mut filter, &keys);
+    bloomline_fuzz::exercise!(filter, keys);
+    // The stored key type decides how text is read, so the file's own bytes stand in for some.
+    let texts = Vec::from_iter(bytes.rsplit(|&byte| byte == b'\n').take(9).map(Text));
+    bloomline_fuzz::exercise!(filter, texts);
     _ = filter.union_with(&before);
     _ = filter.fold_to_rate(0.5);
     assert!(filter.contains_iter(keys).all(|hit| hit));

@@ -3,8 +3,7 @@
 use super::kernel::{Bip37, MAX_K};
 use crate::compat::format::{Format, Unreadable, take};
 use crate::compat::modulus::Modulus;
-use crate::error::check_same;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_same};
 use crate::sizing::check_rate;
 use alloc::{format, string::String, vec, vec::Vec};
 use core::f64::consts::LN_2;

@@ -3,8 +3,7 @@
 use super::hash::Spark;
 use crate::compat::format::{Format, Unreadable, take};
 use crate::compat::stride::{self, Stride};
-use crate::error::check_same;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_same};
 use alloc::{format, string::String, vec::Vec};
 use core::fmt;
 
