@@ -8,7 +8,7 @@ use crate::bitmap;
 use crate::error::{Error, Result, check_same};
 use crate::format::Stored;
 use crate::hashed::Insert;
-use crate::key::{Key, KeyHash, KeyRules, Kinds, TextRule, check_hash_function};
+use crate::key::{Key, KeyHash, KeyRules, Kinds, TextRule};
 use crate::memory::Memory;
 use crate::simd::Cpu;
 use alloc::vec::Vec;
@@ -71,7 +71,6 @@ impl<F: Owned> Builder<F> {
                 "the memory cap is {cap} bytes, but must be at least {MIN_CAP}"
             )));
         }
-        check_hash_function()?;
         let rules = builder.capacity(0).plan()?.key_rules(builder.rule(), Kinds::NONE);
         Ok(Collector { builder, cap, rules, hashes: Vec::new(), overflow: None })
     }

@@ -3,7 +3,7 @@
 use crate::array::Array;
 use crate::error::{Error, Result};
 use crate::format::{Growth, Stored};
-use crate::key::{Kinds, TextRule, check_hash_function};
+use crate::key::{Kinds, TextRule};
 use crate::memory::Memory;
 use crate::simd::Cpu;
 use crate::sizing::Plan;
@@ -64,7 +64,6 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
     /// Bare blocks, which may hold any key.
     #[inline(always)]
     pub(super) fn over(plan: Plan, blocks: M) -> Result<Self> {
-        check_hash_function()?;
         let (needed, given) = (plan.size_in_bytes(), blocks.len());
         if needed != given as u64 {
             return Err(Error::parameter(format_args!(
@@ -95,7 +94,6 @@ impl Stored<Memory> {
         growing_rate: Option<f64>,
         text_rule: TextRule,
     ) -> Result<Self> {
-        check_hash_function()?;
         let growth = growing_rate.map(|rate| Growth::new(rate, &plan));
         Ok(Self { growth, text_rule, ..Self::fixed(Array::empty(plan)?, Kinds::NONE) }.admitting())
     }

@@ -4,7 +4,7 @@ use super::model::{Growth, Holds, MAX_STAGES, Stored};
 use super::seal::{CHECKSUM_BYTES, CHUNK_BYTES, DIGEST_BYTES};
 use crate::array::Array;
 use crate::error::{Error, Result};
-use crate::key::{HASH_CHECK, KeyRules, KeyType, Kinds, TextRule, check_hash_function};
+use crate::key::{HASH_CHECK, KeyRules, KeyType, Kinds, TextRule};
 use crate::simd::BLOCK_BYTES;
 use crate::sizing::Plan;
 use alloc::vec::Vec;
@@ -154,7 +154,6 @@ impl Header {
                 "the filter is damaged: its header does not match its checksum",
             ));
         }
-        check_hash_function()?;
         // Version 2 keeps the kinds where version 1 has the check's upper half.
         let (word, is_version_1) = (u64::from_le_bytes(field(bytes, 16)), bytes[8] == 1);
         let [check, expected] =

@@ -23,4 +23,4 @@ pub(crate) use rules::HashVersion;
 pub use rules::KeyRules;
 pub use text_rule::TextRule;
 pub use types::{BigDecimal, Decimal, Row, StdHash, Text, TimeSpan, Timestamp, UuidBytes};
-pub(crate) use wyhash::{HASH_CHECK, check_hash_function};
+pub(crate) use wyhash::HASH_CHECK;
