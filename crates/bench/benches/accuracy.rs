@@ -36,7 +36,7 @@ fn batches<K>(indices: Range<u64>, key: impl Fn(u64) -> K) -> impl Iterator<Item
 
 /// Averages over `sets` sets of `keys` keys, probing enough to expect 4,000 hits where time allows.
 fn measure<K: Key>(filter: &mut AnyFilter, keys: u64, sets: u64, key: impl Fn(u64) -> K) -> Count {
-    let predicted = filter.plans().next().unwrap().rate_at(keys);
+    let predicted = filter.plans().next().unwrap().rate_at(keys as usize);
     let probes = ((4000.0 / predicted).clamp(1e6, 5e7) as u64).div_ceil(sets);
     let (mut hits, mut bitmap) = (0, [0; 1 << 8]);
     for first in (0..sets).map(|set| set * (keys + probes)) {
@@ -57,14 +57,14 @@ fn curves() {
     const KEYS: u64 = 1_000_000;
     println!("curve,layout,x,k,predicted,measured,low,high,probes");
     for layout in LAYOUTS {
-        let builder = AnyFilter::builder().layout(layout).capacity(KEYS);
+        let builder = AnyFilter::builder().layout(layout).capacity(KEYS as usize);
         let print = |curve, x: f64, mut filter: AnyFilter, keys| {
             let plan = filter.plans().next().unwrap();
             let count = measure(&mut filter, keys, 1, random);
             println!(
                 "{curve},{layout},{x:.2},{},{:.4e},{}",
                 plan.k(),
-                plan.rate_at(keys),
+                plan.rate_at(keys as usize),
                 count.fields()
             );
         };
@@ -87,7 +87,7 @@ fn targets(sizes: &[u64], rates: &[f64], layouts: &[Layout]) {
     println!("keys,count,layout,target,bits_per_key,measured,low,high,probes");
     for (&keys, &rate) in sizes.iter().flat_map(|keys| rates.iter().map(move |rate| (keys, rate))) {
         for &layout in layouts {
-            let builder = AnyFilter::builder().layout(layout).capacity(keys).rate(rate);
+            let builder = AnyFilter::builder().layout(layout).capacity(keys as usize).rate(rate);
             let (filter, sets) = (&mut builder.build().unwrap(), (100_000 / keys).clamp(1, 2000));
             let bits = builder.plan().unwrap().bits_per_key();
             let print = |shape, count: Count| {

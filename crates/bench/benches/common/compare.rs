@@ -26,7 +26,7 @@ use std::process::Command;
 enum Runner<K> {
     Local(Box<dyn Contender<K>>),
     Remote(usize),
-    BareRead(BareRead),
+    BareRead(Box<BareRead>),
 }
 
 struct Entrant<K> {
@@ -86,7 +86,7 @@ impl<K: BenchKey> Contest<K> {
         let (workload, calls) = (Workload::<K>::new(case), list("calls", "single,batch"));
         let enter = |name: String| {
             if name == "bare-read" {
-                let runner = Runner::BareRead(BareRead::new(case.bytes, case.pass));
+                let runner = Runner::BareRead(Box::new(BareRead::new(case.bytes, case.pass)));
                 let (calls, bytes) = (vec![Call::Batch], case.bytes as usize);
                 return Entrant { runner, name, calls, bytes, rate: f64::NAN };
             }
@@ -157,8 +157,8 @@ impl<K: BenchKey> Contest<K> {
 fn cases(default_lengths: &str) -> Vec<Case> {
     let rate = one("rate", "0.01");
     let filled = |keys: usize| {
-        let plan = BloomFilter::builder().capacity(keys as _).rate(rate).plan().unwrap();
-        Case { pass: keys, ..Case::new(plan.size_in_bytes() as _, rate) }
+        let plan = BloomFilter::builder().capacity(keys).rate(rate).plan().unwrap();
+        Case { pass: keys, ..Case::new(plan.size_in_bytes(), rate) }
     };
     let mut cases = Vec::from_iter(list("fill", "").into_iter().map(filled));
     let sizes = list("bytes", if cases.is_empty() { "20K" } else { "" });

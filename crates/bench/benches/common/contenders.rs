@@ -87,7 +87,7 @@ pub fn build<K: BenchKey>(name: &str, workload: &Workload<K>) -> Box<dyn Contend
         "parquet" => Box::new(Parquet(Sbbf::new(&vec![0; split_bytes]), split_bytes)),
         _ => {
             let layout = if name == "compact" { Layout::Compact } else { Layout::Blocked };
-            let builder = BloomFilter::builder().capacity(capacity as _).rate(rate).layout(layout);
+            let builder = BloomFilter::builder().capacity(capacity).rate(rate).layout(layout);
             let mut filter = builder.build().unwrap();
             let forced = Backend::supported().find(|backend| name == format!("blocked-{backend}"));
             filter.set_backend(forced.unwrap_or(Backend::best())).unwrap();
@@ -145,7 +145,8 @@ macro_rules! ours {
             fn insert(&mut self, keys: &[K], call: Call) {
                 let Self { filter, twin, .. } = self;
                 match call {
-                    Call::Single | Call::Inserter => insert_each(filter, keys, |filter, key| _ = filter.insert(key)),
+                    Call::Single => insert_each(filter, keys, |filter, key| _ = filter.insert(key)),
+                    Call::Inserter => insert_each(&mut filter.inserter(), keys, |inserter, key| inserter.push(key)),
                     Call::Answered => _ = black_box(apart(|| keys.iter().filter(|key| filter.insert(*key)).count())),
                     Call::Batch => filter.insert_batch(keys),
                     Call::Batches(len) => apart(|| keys.chunks(len).for_each(|keys| filter.insert_batch(keys))),

@@ -63,7 +63,7 @@ impl Case {
     /// The keys that fill a blocked filter of this size to this rate.
     pub fn capacity(self) -> usize {
         let plan = BloomFilter::builder().max_bytes(self.bytes).rate(self.rate).plan();
-        plan.expect("a valid size").capacity().max(1) as _
+        plan.expect("a valid size").capacity().max(1)
     }
 
     /// Times one pass of `call` over `keys`.
