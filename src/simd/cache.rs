@@ -33,7 +33,9 @@ fn l2_bytes() -> usize {
     // `cpuid` traps in a virtual machine, so it runs once. A lock could be left held by a fork.
     static KNOWN: AtomicUsize = AtomicUsize::new(0);
     if KNOWN.load(Relaxed) == 0 {
-        let kibibytes = core::arch::x86_64::__cpuid(0x8000_0006).ecx >> 16;
+        #[allow(unused_unsafe, reason = "the call is unsafe in the oldest supported Rust")]
+        // SAFETY: every x86-64 CPU has `cpuid`.
+        let kibibytes = unsafe { core::arch::x86_64::__cpuid(0x8000_0006) }.ecx >> 16;
         // A hypervisor may report anything, and prefetching too late costs more than too early.
         KNOWN.store((kibibytes.clamp(256, 1024) as usize) << 10, Relaxed);
     }
