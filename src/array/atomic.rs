@@ -8,7 +8,7 @@ impl Array<AtomicMemory> {
     /// Says whether the key was found, and inserts it if `set`.
     pub(crate) fn visit_one(&self, set: bool, hash: u64) -> bool {
         self.segments().fold(true, |found, (segment, range)| {
-            found & segment.visit_one(&self.memory.words()[range.start / 4..], set, hash)
+            found & segment.visit_one(self.cpu, &self.memory.words()[range.start / 4..], set, hash)
         })
     }
 

@@ -134,7 +134,7 @@ impl<M: Blocks> Array<M> {
     #[inline(never)]
     fn probe_one_spread(&self, hash: u64) -> bool {
         if let Some(classic) = self.classic() {
-            return classic.contains(&self.memory, hash);
+            return classic.probe_one(&self.memory, hash);
         }
         // Without a branch between segments, their cache misses overlap.
         self.segments().fold(true, |found, (segment, range)| {
@@ -176,7 +176,7 @@ impl<M: Blocks + DerefMut> Array<M> {
     #[inline(never)]
     fn insert_one_spread(&mut self, hash: u64) -> bool {
         if let Some(classic) = self.classic() {
-            return classic.insert(&mut self.memory, hash);
+            return classic.insert_one(&mut self.memory, hash);
         }
         self.segments().fold(false, |new, (segment, range)| {
             new | segment.insert_one(self.cpu, &mut self.memory[range.start..], hash)

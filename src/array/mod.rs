@@ -7,6 +7,8 @@ mod blocks;
 pub(crate) mod bytes;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
+#[cfg(feature = "rayon")]
+mod share;
 mod subset;
 
 pub(crate) use blocks::Admitted;

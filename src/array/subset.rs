@@ -1,6 +1,7 @@
 //! Working on only those hashes of a batch that a bitmap selects.
 
 use crate::bitmap;
+use crate::simd::LAST_CACHE_BYTES;
 
 /// Hashes that are worked on together, on the stack.
 pub(crate) const CHUNK: usize = 1024;
@@ -13,7 +14,7 @@ pub(crate) fn narrow(
     mut test: impl FnMut(&[u64], &mut [u64]),
 ) {
     // Picking keys out costs more than a probe in cache, and less than one in memory.
-    let worth_picking_in_8 = if bytes < 16 << 20 { 3 } else { 5 };
+    let worth_picking_in_8 = if bytes < LAST_CACHE_BYTES { 3 } else { 5 };
     let standing = &mut standing[..bitmap::words(hashes.len())];
     for (hashes, standing) in hashes.chunks(CHUNK).zip(standing.chunks_mut(CHUNK / 64)) {
         let count = bitmap::count(standing);

@@ -1,9 +1,10 @@
 //! The textbook layout, with a key's bits anywhere in the filter.
+#![allow(unsafe_code)]
 
 use super::chance::{BLOCK_BITS, hit_by};
 use crate::mixer;
 use crate::simd::scattered::Scatter;
-use crate::simd::{Lanes, scale_by_halves};
+use crate::simd::{LAST_CACHE_BYTES, Lanes, scale_by_halves};
 
 pub(crate) const MAX_K: u8 = 64;
 
@@ -13,6 +14,67 @@ pub(crate) struct Classic {
     pub salt: u64,
     pub blocks: u32,
     pub k: u8,
+}
+
+impl Classic {
+    #[inline(always)]
+    fn words(self) -> usize {
+        (self.blocks.max(1) as usize).saturating_mul(8)
+    }
+
+    /// Draws one bit: the index of the little-endian `u64` that holds it, and its place, modulo 64.
+    #[inline(always)]
+    fn step(self, word: &mut u64) -> (usize, u32) {
+        let (block, within) = (word.scale(self.blocks), mixer::xorshift(*word));
+        *word = mixer::next(*word);
+        (block as usize * 8 + (within >> 6 & 7) as usize, within as u32)
+    }
+
+    #[inline(always)]
+    pub fn probe_one(self, bytes: &[u8], hash: u64) -> bool {
+        let (words, mut word) = (&bytes.as_chunks().0[..self.words()], self.start(hash));
+        let mut test = || {
+            let (index, bit) = self.step(&mut word);
+            // SAFETY: `scale` is below `blocks`.
+            u64::from_le_bytes(*unsafe { words.get_unchecked(index) }).wrapping_shr(bit)
+        };
+        // Each bit of an absent key is a coin toss. In cache, reading on costs less than guessing.
+        let in_cache = bytes.len() < LAST_CACHE_BYTES;
+        if in_cache && self.k <= 8 {
+            return (0..self.k).fold(1, |found, _| found & test()) != 0;
+        }
+        let blind = self.k.min(if in_cache { 4 } else { 2 });
+        (0..blind).fold(1, |found, _| found & test()) != 0
+            && (blind..self.k).all(|_| test() & 1 != 0)
+    }
+
+    #[inline(always)]
+    pub fn insert_one(self, bytes: &mut [u8], hash: u64) -> bool {
+        let words = &mut bytes.as_chunks_mut().0[..self.words()];
+        let (mut word, mut added) = (self.start(hash), 0);
+        for _ in 0..self.k {
+            let (index, bit) = self.step(&mut word);
+            // SAFETY: `scale` is below `blocks`.
+            let stored = unsafe { words.get_unchecked_mut(index) };
+            let (old, mask) = (u64::from_le_bytes(*stored), 1u64.wrapping_shl(bit));
+            *stored = (old | mask).to_le_bytes();
+            added |= mask & !old;
+        }
+        added != 0
+    }
+
+    /// Sets the bit of each drawn word. All lie in `range`, which begins at byte `start`.
+    #[cfg(feature = "rayon")]
+    pub fn insert_drawn(self, range: &mut [u8], start: usize, words: &[u64]) {
+        const AHEAD: usize = 64;
+        let position = |word: u64| position(word.scale(self.blocks), word) - start as u64 * 8;
+        for (index, &word) in words.iter().enumerate() {
+            if let Some(&later) = words.get(index + AHEAD) {
+                crate::simd::prefetch(range.as_ptr().wrapping_add((position(later) / 8) as usize));
+            }
+            crate::simd::scattered::set(range, position(word));
+        }
+    }
 }
 
 impl Scatter for Classic {
@@ -33,17 +95,6 @@ impl Scatter for Classic {
     fn advance(self, state: &mut u64) -> u64 {
         let word = core::mem::replace(state, mixer::next(*state));
         position(scale_by_halves(word, self.blocks), word)
-    }
-
-    /// For one key, a 128-bit product is the quicker.
-    #[inline(always)]
-    fn positions(self, hash: u64) -> impl Iterator<Item = u64> {
-        let mut state = self.start(hash);
-        (0..self.k).map(move |_| {
-            let word = state;
-            state = mixer::next(word);
-            position(word.scale(self.blocks), word)
-        })
     }
 }
 

@@ -3,6 +3,8 @@
 pub(crate) mod blocked;
 mod chance;
 pub(crate) mod classic;
+#[cfg(feature = "rayon")]
+pub(crate) mod draw;
 
 #[cfg(feature = "parquet")]
 pub(crate) use chance::mean_over_loads;

@@ -97,7 +97,7 @@ impl Isa for Avx2 {
 
     #[cfg(feature = "rayon")]
     #[inline(always)]
-    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
+    fn keep_between(self, values: Pair, first: u64, last: u64, kept: &mut [u64; GROUP]) -> usize {
         /// For each set of four lanes, the 32-bit halves of its members, in order.
         const MEMBERS: [[u32; 8]; 16] = {
             let (mut table, mut at) = ([[0; 8]; 16], 0usize);
@@ -111,11 +111,15 @@ impl Isa for Avx2 {
             }
             table
         };
+        // AVX2 compares only signed numbers, so both sides have their top bit flipped.
+        let from_first = values.add(values.splat((1u64 << 63).wrapping_sub(first)));
+        let width = values.splat((last - first) ^ 1 << 63);
+        let outside = each!(a = from_first, b = width => _mm256_cmpgt_epi64(a, b));
         let mut count = 0;
-        for (values, keep) in self.lanes(values).0.into_iter().zip(self.lanes(keep).0) {
+        for (values, outside) in values.0.into_iter().zip(outside.0) {
             // SAFETY: `self` proves AVX2.
             let (set, members) = unsafe {
-                let set = _mm256_movemask_pd(_mm256_castsi256_pd(keep)) as usize;
+                let set = _mm256_movemask_pd(_mm256_castsi256_pd(outside)) as usize ^ 15;
                 (set, _mm256_permutevar8x32_epi32(values, bytemuck::cast(MEMBERS[set])))
             };
             kept[count..count + 4].copy_from_slice(&bytemuck::cast::<_, [u64; 4]>(members));

@@ -4,11 +4,16 @@ use super::isa::{GROUP, Isa, Lanes, Task};
 use core::arch::x86_64::*;
 
 #[derive(Clone, Copy)]
-struct Avx512;
+struct Avx512<const VBMI: bool>;
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi")]
+pub(super) fn run_with_vbmi<T: Task>(task: T) -> T::Output {
+    task.run(Avx512::<true>)
+}
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
 pub(super) fn run<T: Task>(task: T) -> T::Output {
-    task.run(Avx512)
+    task.run(Avx512::<false>)
 }
 
 /// Eight lanes. Only [`Avx512`] makes one, so it too proves that the CPU has AVX-512.
@@ -65,10 +70,11 @@ impl From<Wide> for [u64; GROUP] {
     }
 }
 
-impl Isa for Avx512 {
+impl<const VBMI: bool> Isa for Avx512<VBMI> {
     type Lanes = Wide;
     const HAS_AVX2: bool = true;
     const HAS_AVX512: bool = true;
+    const HAS_VBMI: bool = VBMI;
 
     #[inline(always)]
     fn lanes(self, values: [u64; GROUP]) -> Wide {
@@ -77,10 +83,11 @@ impl Isa for Avx512 {
 
     #[cfg(feature = "rayon")]
     #[inline(always)]
-    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
+    fn keep_between(self, values: Wide, first: u64, last: u64, kept: &mut [u64; GROUP]) -> usize {
+        let from_first = values.add(values.splat(first.wrapping_neg()));
         // SAFETY: `self` proves AVX-512.
-        let set = unsafe { _mm512_movepi64_mask(self.lanes(keep).0) };
-        *kept = wide!(_mm512_maskz_compress_epi64(set, self.lanes(values).0)).into();
+        let set = unsafe { _mm512_cmple_epu64_mask(from_first.0, values.splat(last - first).0) };
+        *kept = wide!(_mm512_maskz_compress_epi64(set, values.0)).into();
         set.count_ones() as usize
     }
 }

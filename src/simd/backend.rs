@@ -24,12 +24,14 @@ pub enum Backend {
     Portable,
     /// x86-64 with AVX2, BMI2 and POPCNT: Haswell, Zen and later.
     Avx2,
-    /// x86-64 with AVX-512 F, BW, DQ, VL and VBMI: Ice Lake, Zen 4 and later.
+    /// x86-64 with AVX-512 F, BW, DQ and VL: Skylake, Cascade Lake and Cooper Lake servers.
+    Avx512Bw,
+    /// Those, and AVX-512 VBMI: Ice Lake, Zen 4 and later.
     Avx512,
 }
 
 impl Backend {
-    const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
+    const ALL: [Self; 4] = [Self::Portable, Self::Avx2, Self::Avx512Bw, Self::Avx512];
 
     /// The back ends that this CPU can run, slowest first.
     pub fn supported() -> impl DoubleEndedIterator<Item = Self> {
@@ -62,10 +64,10 @@ impl Backend {
         match self {
             Self::Portable => true,
             Self::Avx2 => has!("avx2", "bmi1", "bmi2", "popcnt"),
-            Self::Avx512 => {
-                Self::Avx2.is_supported()
-                    && has!("avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vbmi")
+            Self::Avx512Bw => {
+                Self::Avx2.is_supported() && has!("avx512f", "avx512bw", "avx512dq", "avx512vl")
             }
+            Self::Avx512 => Self::Avx512Bw.is_supported() && has!("avx512vbmi"),
         }
     }
 }
@@ -75,6 +77,7 @@ impl fmt::Display for Backend {
         f.pad(match self {
             Self::Portable => "portable",
             Self::Avx2 => "avx2",
+            Self::Avx512Bw => "avx512bw",
             Self::Avx512 => "avx512",
         })
     }

@@ -3,6 +3,9 @@
 /// Bytes in a block, which is one cache line.
 pub(crate) const BLOCK_BYTES: usize = 64;
 
+/// From about this size, most of a filter is in memory and not in any cache.
+pub(crate) const LAST_CACHE_BYTES: usize = 16 << 20;
+
 /// Asks for the cache line at `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8) {

@@ -2,7 +2,6 @@
 
 use super::backend::Backend;
 use super::isa::{Isa, Task};
-use super::portable::Portable;
 use crate::error::{Error, Result};
 
 /// A back end that this CPU is known to support.
@@ -35,16 +34,25 @@ impl Cpu {
         self.0 != Backend::Portable
     }
 
+    /// AVX-512 F, BW, DQ and VL.
     #[inline]
+    pub(crate) fn has_avx512(self) -> bool {
+        matches!(self.0, Backend::Avx512Bw | Backend::Avx512)
+    }
+
+    #[inline(always)]
     pub(crate) fn run<T: Task>(self, task: T) -> T::Output {
         match self.0 {
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             // SAFETY: both constructors checked that the CPU supports `self.0`.
-            Backend::Avx512 => unsafe { super::avx512::run(task) },
+            Backend::Avx512 if T::USES_VBMI => unsafe { super::avx512::run_with_vbmi(task) },
+            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+            // SAFETY: as above.
+            Backend::Avx512 | Backend::Avx512Bw => unsafe { super::avx512::run(task) },
             #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
             // SAFETY: as above.
             Backend::Avx2 => unsafe { super::avx2::run(task) },
-            _ => task.run(Portable),
+            _ => super::portable::run(task),
         }
     }
 

@@ -10,18 +10,25 @@ pub(crate) trait Isa: Copy {
 
     /// AVX2, BMI2 and POPCNT.
     const HAS_AVX2: bool = false;
-    /// AVX-512 F, BW, DQ, VL and VBMI.
+    /// AVX-512 F, BW, DQ and VL.
     const HAS_AVX512: bool = false;
+    const HAS_VBMI: bool = false;
 
     fn lanes(self, values: [u64; GROUP]) -> Self::Lanes;
 
-    /// Moves the values whose lane in `keep` has its top bit set to the front, and counts them.
+    /// Copies the values in `first..=last` to the front of `kept`, and counts them.
     #[cfg(feature = "rayon")]
     #[inline(always)]
-    fn compress(self, values: [u64; GROUP], keep: [u64; GROUP], kept: &mut [u64; GROUP]) -> usize {
-        values.into_iter().zip(keep).fold(0, |count, (value, keep)| {
+    fn keep_between(
+        self,
+        values: Self::Lanes,
+        first: u64,
+        last: u64,
+        kept: &mut [u64; GROUP],
+    ) -> usize {
+        values.into().into_iter().fold(0, |count, value| {
             kept[count % GROUP] = value;
-            count + (keep >> 63) as usize
+            count + usize::from(value.wrapping_sub(first) <= last - first)
         })
     }
 }
@@ -29,6 +36,9 @@ pub(crate) trait Isa: Copy {
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
 pub(crate) trait Task {
     type Output;
+    /// Whether it has code of its own for AVX-512 with VBMI.
+    const USES_VBMI: bool = false;
+
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
 
@@ -97,10 +107,17 @@ impl Lanes for u64 {
     }
 }
 
+/// Reads a lane from memory. The compiler would extract it from its vector, which costs more.
+#[inline(always)]
+pub(crate) fn load(lane: &u64) -> u64 {
+    // SAFETY: it is a reference.
+    unsafe { core::ptr::read_volatile(lane) }
+}
+
 /// Hides a value's origin, at no cost. LLVM would merge the shift that follows a 128-bit product
 /// into `shld`, which is slow on AMD.
 #[inline(always)]
-fn opaque(#[allow(unused_mut)] mut value: u64) -> u64 {
+pub(crate) fn opaque(#[allow(unused_mut)] mut value: u64) -> u64 {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: there is no instruction.
     unsafe {

@@ -15,10 +15,8 @@ mod isa;
 pub(crate) mod pipeline;
 mod portable;
 pub(crate) mod scattered;
-#[cfg(feature = "rayon")]
-pub(crate) mod sift;
 
 pub use backend::Backend;
-pub(crate) use cache::{BLOCK_BYTES, outgrows_cache, prefetch};
+pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, outgrows_cache, prefetch};
 pub(crate) use cpu::Cpu;
-pub(crate) use isa::{GROUP, Isa, Lanes, Task, scale_by_halves};
+pub(crate) use isa::{GROUP, Isa, Lanes, Task, load, opaque, scale_by_halves};

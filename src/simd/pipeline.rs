@@ -1,36 +1,42 @@
 //! The batch loop: work out where keys' bits lie, prefetch them, and visit them a little later.
 
-use super::cache::{BLOCK_BYTES, outgrows_cache, prefetch};
+use super::cache::{LAST_CACHE_BYTES, outgrows_cache, prefetch};
 use super::cpu::Cpu;
-use super::isa::{GROUP, Isa, Task};
+use super::isa::{GROUP, Isa, Task, opaque};
 use crate::bitmap;
+use core::hint::assert_unchecked;
 use core::mem::MaybeUninit;
 
-/// Groups between placing a key and visiting it. 128 keys cover the latency of memory.
-const AHEAD: usize = 16;
-const RING: usize = 2 * AHEAD;
+/// Groups whose spots are kept.
+const RING: usize = 32;
+
+/// Groups between placing a key and prefetching it, so that the prefetch never waits for the mixer.
+const SETTLE: usize = 4;
+
+/// Up to this many keys skip the ring, whose setting up would cost more than they do.
+const SHORT: usize = 64;
 
 /// The hardware's own prefetcher falls behind on the keys while it is busy with blocks.
-const HASHES_AHEAD: usize = 256;
+const HASHES_AHEAD: usize = 384;
 
 /// A layout that keeps all of a key's bits in one short span of bytes.
 ///
 /// # Safety
-/// Every span that `place` yields lies within `bytes()`.
+/// Every span that `place` and `offset` yield lies within `bytes()`.
 pub(crate) unsafe trait Scheme: Copy {
     /// Where a group's bits lie.
     type Spots: Copy;
+
+    /// The length of a span: a power of two, at most a cache line, that divides every offset.
+    const SPAN_BYTES: usize;
 
     /// The bytes that the filter takes.
     fn bytes(self) -> usize;
 
     fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Self::Spots;
 
-    /// The byte offset of each key's span.
-    fn offsets(spots: &Self::Spots) -> &[u64; GROUP];
-
-    /// The length of a span, a power of two that divides every offset.
-    const SPAN_BYTES: usize;
+    /// The byte offset of one key's span.
+    fn offset<I: Isa>(self, isa: I, spots: &Self::Spots, key: usize) -> usize;
 
     /// Sets the bits of one key of a group, and says whether any was clear.
     ///
@@ -38,88 +44,210 @@ pub(crate) unsafe trait Scheme: Copy {
     /// `span` is valid to read and write for `SPAN_BYTES`.
     unsafe fn set<I: Isa>(isa: I, span: *mut u8, spots: &Self::Spots, key: usize) -> bool;
 
+    /// Tests a group. Bit `i` of the result is key `i`'s answer.
+    ///
     /// # Safety
-    /// `base` is valid to read for the `bytes()` of the scheme that placed `spots`.
-    unsafe fn test<I: Isa>(isa: I, base: *const u8, spots: &Self::Spots) -> u8;
+    /// `span` gives each key's span, valid to read for `SPAN_BYTES`.
+    unsafe fn test<I: Isa>(isa: I, span: impl Fn(usize) -> *const u8, spots: &Self::Spots) -> u8;
 }
 
 /// What to do at each group's spots.
-pub(crate) trait Visit<S: Scheme> {
+pub(crate) trait Visit<S: Scheme>: Copy {
+    const ANSWERS: bool = true;
+    const WRITES: bool = true;
+    /// Whether it is worth compiling the loop for short batches too.
+    const TAKES_SHORT: bool = true;
     const ALWAYS_PREFETCH: bool = false;
+    const USES_VBMI: bool = false;
 
-    /// Where the span at `offset` is, for prefetching.
-    fn address(&self, offset: u64) -> *const u8;
-
-    fn visit<I: Isa>(&mut self, isa: I, group: usize, spots: &S::Spots);
+    /// Bit `i` of the result is key `i`'s answer.
+    ///
+    /// # Safety
+    /// `span` gives each key's span, in the memory that [`run`] was given.
+    unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8;
 }
 
-/// One run of the loop.
-pub(crate) struct Batch<'a, S, V> {
+/// Visits the hashes in order. Some may be visited again, and that answer is dropped. `answers` is
+/// a bitmap, whose unused bits end up clear.
+///
+/// # Safety
+/// `visitor` may reach the span of each hash, counted from `base`.
+#[inline(always)]
+pub(crate) unsafe fn run<S: Scheme, V: Visit<S>>(
+    cpu: Cpu,
     scheme: S,
-    hashes: &'a [u64],
     visitor: V,
-    outgrows_cache: bool,
+    base: *mut u8,
+    hashes: &[u64],
+    answers: &mut [u64],
+) {
+    let batch = Batch { scheme, visitor, base };
+    if V::TAKES_SHORT && (GROUP..=SHORT).contains(&hashes.len()) {
+        let word = cpu.run(Short(batch, hashes));
+        if V::ANSWERS {
+            answers[0] = word;
+        }
+    } else {
+        batch.run_long(cpu, hashes, answers);
+    }
 }
 
-impl<'a, S: Scheme, V: Visit<S>> Batch<'a, S, V> {
-    /// `visitor` only ever sees spots that `scheme` placed. A short last group repeats its last key.
-    pub fn new(scheme: S, hashes: &'a [u64], visitor: V) -> Self {
-        Self { scheme, hashes, visitor, outgrows_cache: outgrows_cache(scheme.bytes()) }
+/// Made only by [`run`], whose caller vouches for the spans.
+#[derive(Clone, Copy)]
+struct Batch<S, V> {
+    scheme: S,
+    visitor: V,
+    base: *mut u8,
+}
+
+impl<S: Scheme, V: Visit<S>> Batch<S, V> {
+    #[inline(never)]
+    fn run_long(self, cpu: Cpu, hashes: &[u64], answers: &mut [u64]) {
+        let keys = hashes.len();
+        let padded: [u64; GROUP];
+        let hashes = match keys {
+            0 => return,
+            GROUP.. => hashes,
+            _ => {
+                padded = core::array::from_fn(|key| hashes[key.min(keys - 1)]);
+                &padded
+            }
+        };
+        let bytes = self.scheme.bytes();
+        // AVX-512's stores wait on L2, where the other loops have work to do meanwhile.
+        let weight = if V::WRITES && cpu.has_avx512() { 4 } else { 1 };
+        let prefetch_ahead = match bytes {
+            // 128 keys cover the latency of memory.
+            LAST_CACHE_BYTES.. => 16,
+            _ if V::ALWAYS_PREFETCH || outgrows_cache(bytes * weight) => 8,
+            _ => 0,
+        };
+        let long = |answers: &mut [u8]| {
+            cpu.run(Long { batch: self, hashes, prefetch_ahead, answers });
+            if let Some(last) = answers.get_mut((keys - 1) / GROUP) {
+                *last >>= hashes.len().wrapping_neg() % GROUP;
+            }
+        };
+        if V::ANSWERS { bitmap::write_bytes(answers, keys, long) } else { long(&mut []) }
+    }
+
+    /// A short last group overlaps the one before it.
+    #[inline(always)]
+    fn place<I: Isa>(self, isa: I, hashes: &[u64], group: usize) -> S::Spots {
+        let start = (group * GROUP).min(hashes.len().checked_sub(GROUP).expect("a whole group"));
+        // SAFETY: a whole group lies there.
+        self.scheme.place(isa, unsafe { *hashes.as_ptr().add(start).cast() })
     }
 
     #[inline(always)]
-    fn place<I: Isa>(&self, isa: I, hashes: &[u64; GROUP], slot: &mut MaybeUninit<S::Spots>) {
-        let spots = slot.write(self.scheme.place(isa, *hashes));
-        if V::ALWAYS_PREFETCH || self.outgrows_cache {
-            prefetch(hashes.as_ptr().wrapping_add(HASHES_AHEAD).cast());
-            self.prefetch(spots, 0);
-            let straddles_lines = !self.visitor.address(0).addr().is_multiple_of(S::SPAN_BYTES);
-            if straddles_lines {
-                self.prefetch(spots, S::SPAN_BYTES - 1);
+    fn span<I: Isa>(self, isa: I, spots: &S::Spots, key: usize) -> *mut u8 {
+        self.base.wrapping_add(self.scheme.offset(isa, spots, key))
+    }
+
+    #[inline(always)]
+    fn prefetch<I: Isa>(self, isa: I, spots: &S::Spots) {
+        for key in 0..GROUP {
+            prefetch(self.span(isa, spots, key));
+        }
+        let straddles_lines = !self.base.addr().is_multiple_of(S::SPAN_BYTES);
+        if straddles_lines {
+            for key in 0..GROUP {
+                prefetch(self.span(isa, spots, key).wrapping_add(S::SPAN_BYTES - 1));
             }
         }
     }
 
     #[inline(always)]
-    fn prefetch(&self, spots: &S::Spots, byte_in_span: usize) {
-        for offset in S::offsets(spots) {
-            // SAFETY: `offset` is a reference. A volatile read keeps it a load, which is cheaper
-            // than extracting a lane.
-            let offset = unsafe { (&raw const *offset).read_volatile() };
-            prefetch(self.visitor.address(offset).wrapping_add(byte_in_span));
+    fn visit<I: Isa>(self, isa: I, spots: &S::Spots) -> u8 {
+        // SAFETY: the scheme placed these spots.
+        unsafe {
+            self.visitor.visit(
+                isa,
+                #[inline(always)]
+                |key| self.span(isa, spots, key),
+                spots,
+            )
         }
     }
 }
 
-impl<S: Scheme, V: Visit<S>> Task for Batch<'_, S, V> {
-    type Output = ();
+struct Short<'a, S, V>(Batch<S, V>, &'a [u64]);
+
+impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
+    type Output = u64;
+    const USES_VBMI: bool = V::USES_VBMI;
 
     #[inline(always)]
-    fn run<I: Isa>(mut self, isa: I) {
-        const { assert!(S::SPAN_BYTES <= BLOCK_BYTES && AHEAD < RING) };
-        let (whole, rest) = self.hashes.as_chunks::<GROUP>();
-        let (leading, later) = whole.split_at(whole.len().min(AHEAD));
+    fn run<I: Isa>(self, isa: I) -> u64 {
+        let Self(batch, hashes) = self;
+        // SAFETY: `run` checked this.
+        unsafe { assert_unchecked((GROUP..=SHORT).contains(&hashes.len())) };
+        let mut spots = [MaybeUninit::<S::Spots>::uninit(); SHORT / GROUP];
+        // Opaque, or these loops would be unrolled eight times.
+        let groups = opaque(hashes.len().div_ceil(GROUP) as u64) as usize;
+        for group in 0..groups {
+            spots[group % (SHORT / GROUP)].write(batch.place(isa, hashes, group));
+        }
+        let (mut word, mut answers) = (0, 0);
+        for group in 0..groups {
+            word |= u64::from(answers) << (group * GROUP).wrapping_sub(GROUP) % 64;
+            // SAFETY: the loop above wrote it.
+            answers = batch.visit(isa, unsafe { spots[group % (SHORT / GROUP)].assume_init_ref() });
+        }
+        // A key that is visited again is found again, and is not new again.
+        if V::ANSWERS { word | u64::from(answers) << (hashes.len() - GROUP) } else { 0 }
+    }
+}
+
+struct Long<'a, S, V> {
+    batch: Batch<S, V>,
+    hashes: &'a [u64],
+    /// Groups between prefetching a key and visiting it, or 0 if that does not pay.
+    prefetch_ahead: usize,
+    answers: &'a mut [u8],
+}
+
+impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
+    type Output = ();
+    const USES_VBMI: bool = V::USES_VBMI;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) {
+        let Self { batch, hashes, prefetch_ahead, answers } = self;
+        let groups = hashes.len().div_ceil(GROUP);
+        let place_ahead = prefetch_ahead.max(8) + SETTLE;
+        assert!(hashes.len() >= GROUP && place_ahead < RING);
+        let answers = if V::ANSWERS { &mut answers[..groups] } else { answers };
+        let prefetched = if prefetch_ahead == 0 { 0 } else { groups };
         let mut ring = [MaybeUninit::<S::Spots>::uninit(); RING];
-        for (hashes, slot) in leading.iter().zip(&mut ring) {
-            self.place(isa, hashes, slot);
+        for group in 0..groups.min(place_ahead) {
+            ring[group % RING].write(batch.place(isa, hashes, group));
         }
-        for (group, hashes) in later.iter().enumerate() {
-            self.place(isa, hashes, &mut ring[(group + AHEAD) % RING]);
-            // SAFETY: this group was placed in this slot, `AHEAD` groups ago.
-            self.visitor.visit(isa, group, unsafe { ring[group % RING].assume_init_ref() });
-        }
-        if !rest.is_empty() {
-            let padded = core::array::from_fn(|key| rest[key.min(rest.len() - 1)]);
-            self.place(isa, &padded, &mut ring[whole.len() % RING]);
-        }
-        for group in later.len()..self.hashes.len().div_ceil(GROUP) {
-            // SAFETY: this group was placed in this slot, at most `AHEAD` groups before the last.
-            self.visitor.visit(isa, group, unsafe { ring[group % RING].assume_init_ref() });
+        // SAFETY: each group that is read was placed in its slot, fewer than `RING` groups ago.
+        unsafe {
+            for group in 0..prefetched.min(prefetch_ahead) {
+                batch.prefetch(isa, ring[group % RING].assume_init_ref());
+            }
+            for group in 0..groups {
+                let (placed, fetched) = (group + place_ahead, group + prefetch_ahead);
+                if placed < groups {
+                    ring[placed % RING].write(batch.place(isa, hashes, placed));
+                }
+                if fetched < prefetched {
+                    prefetch(hashes.as_ptr().wrapping_add(group * GROUP + HASHES_AHEAD).cast());
+                    batch.prefetch(isa, ring[fetched % RING].assume_init_ref());
+                }
+                let answer = batch.visit(isa, ring[group % RING].assume_init_ref());
+                if V::ANSWERS {
+                    answers[group] = answer;
+                }
+            }
         }
     }
 }
 
-/// Writes each key's answer to `found`: a bitmap that starts at the lowest bit of its first word.
+/// Writes each key's answer to the bitmap `found`.
+#[inline(always)]
 pub(crate) fn probe<S: Scheme>(
     cpu: Cpu,
     scheme: S,
@@ -127,28 +255,54 @@ pub(crate) fn probe<S: Scheme>(
     hashes: &[u64],
     found: &mut [u64],
 ) {
-    struct Test<'a> {
-        base: *const u8,
-        found: &'a mut [u8],
-    }
-    impl<S: Scheme> Visit<S> for Test<'_> {
+    #[derive(Clone, Copy)]
+    struct Test;
+    impl<S: Scheme> Visit<S> for Test {
+        const WRITES: bool = false;
+        const USES_VBMI: bool = true;
+
         #[inline(always)]
-        fn address(&self, offset: u64) -> *const u8 {
-            self.base.wrapping_add(offset as usize)
-        }
-        #[inline(always)]
-        fn visit<I: Isa>(&mut self, isa: I, group: usize, spots: &S::Spots) {
-            // SAFETY: `base` is the start of a slice of the scheme's length.
-            self.found[group] = unsafe { S::test(isa, self.base, spots) };
+        unsafe fn visit<I: Isa>(
+            self,
+            isa: I,
+            span: impl Fn(usize) -> *mut u8,
+            spots: &S::Spots,
+        ) -> u8 {
+            // SAFETY: the caller's promise is the same as ours.
+            unsafe {
+                S::test(
+                    isa,
+                    #[inline(always)]
+                    |key| span(key).cast_const(),
+                    spots,
+                )
+            }
         }
     }
-    let base = filter[..scheme.bytes()].as_ptr();
-    bitmap::write_bytes(found, hashes.len(), |found| {
-        cpu.run(Batch::new(scheme, hashes, Test { base, found }));
-    });
+    let base = filter[..scheme.bytes()].as_ptr().cast_mut();
+    // SAFETY: every span lies in this slice, which `Test` only reads.
+    unsafe { run(cpu, scheme, Test, base, hashes, found) };
+}
+
+#[derive(Clone, Copy)]
+struct Set<const ANSWERS: bool>;
+
+impl<S: Scheme, const ANSWERS: bool> Visit<S> for Set<ANSWERS> {
+    const ANSWERS: bool = ANSWERS;
+
+    #[inline(always)]
+    unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8 {
+        let mut new = 0;
+        for key in 0..GROUP {
+            // SAFETY: the caller's promise is the same as ours.
+            new |= u8::from(unsafe { S::set(isa, span(key), spots, key) }) << key;
+        }
+        new
+    }
 }
 
 /// Inserts keys in order, and marks in `new`, if given, those that set a bit.
+#[inline(always)]
 pub(crate) fn insert<S: Scheme>(
     cpu: Cpu,
     scheme: S,
@@ -156,34 +310,13 @@ pub(crate) fn insert<S: Scheme>(
     hashes: &[u64],
     new: Option<&mut [u64]>,
 ) {
-    struct Set<'a, const REPORT: bool> {
-        base: *mut u8,
-        new: &'a mut [u8],
-    }
-    impl<S: Scheme, const REPORT: bool> Visit<S> for Set<'_, REPORT> {
-        #[inline(always)]
-        fn address(&self, offset: u64) -> *const u8 {
-            self.base.wrapping_add(offset as usize)
-        }
-        #[inline(always)]
-        fn visit<I: Isa>(&mut self, isa: I, group: usize, spots: &S::Spots) {
-            let mut new = 0;
-            for (key, &offset) in S::offsets(spots).iter().enumerate() {
-                // SAFETY: `base` is the start of a slice of the scheme's length, which only we can reach.
-                let changed = unsafe { S::set(isa, self.base.add(offset as usize), spots, key) };
-                new |= u8::from(changed) << key;
-            }
-            if REPORT {
-                self.new[group] = new;
-            }
-        }
-    }
     let base = filter[..scheme.bytes()].as_mut_ptr();
-    match new {
-        None => cpu.run(Batch::new(scheme, hashes, Set::<false> { base, new: &mut [] })),
-        Some(new) => bitmap::write_bytes(new, hashes.len(), |new| {
-            cpu.run(Batch::new(scheme, hashes, Set::<true> { base, new }));
-        }),
+    // SAFETY: every span lies in this slice, which only we can reach.
+    unsafe {
+        match new {
+            None => run(cpu, scheme, Set::<false>, base, hashes, &mut []),
+            Some(new) => run(cpu, scheme, Set::<true>, base, hashes, new),
+        }
     }
 }
 
@@ -193,26 +326,36 @@ pub(crate) fn insert_within<S: Scheme>(
     cpu: Cpu,
     scheme: S,
     range: &mut [u8],
-    start: u64,
+    start: usize,
     hashes: &[u64],
 ) {
-    struct SetWithin<'a> {
-        range: &'a mut [u8],
-        start: u64,
-    }
-    impl<S: Scheme> Visit<S> for SetWithin<'_> {
+    /// The first and last addresses at which a span may start.
+    #[derive(Clone, Copy)]
+    struct SetWithin(usize, usize);
+    impl<S: Scheme> Visit<S> for SetWithin {
+        const ANSWERS: bool = false;
+        const TAKES_SHORT: bool = false;
+
         #[inline(always)]
-        fn address(&self, offset: u64) -> *const u8 {
-            self.range.as_ptr().wrapping_add(offset.wrapping_sub(self.start) as usize)
-        }
-        #[inline(always)]
-        fn visit<I: Isa>(&mut self, isa: I, _: usize, spots: &S::Spots) {
-            for (key, &offset) in S::offsets(spots).iter().enumerate() {
-                let span = &mut self.range[(offset - self.start) as usize..][..S::SPAN_BYTES];
-                // SAFETY: `span` is a slice of a span's length.
-                unsafe { S::set(isa, span.as_mut_ptr(), spots, key) };
+        unsafe fn visit<I: Isa>(
+            self,
+            isa: I,
+            span: impl Fn(usize) -> *mut u8,
+            spots: &S::Spots,
+        ) -> u8 {
+            for key in 0..GROUP {
+                let span = span(key);
+                assert!(span.addr().wrapping_sub(self.0) <= self.1 - self.0);
+                // SAFETY: the span was just found to lie in `range`.
+                unsafe { S::set(isa, span, spots, key) };
             }
+            0
         }
     }
-    cpu.run(Batch::new(scheme, hashes, SetWithin { range, start }));
+    let visitor = SetWithin(
+        range.as_ptr().addr(),
+        range[S::SPAN_BYTES..].as_ptr_range().end.addr() - S::SPAN_BYTES,
+    );
+    // SAFETY: the visitor checks each span itself.
+    unsafe { run(cpu, scheme, visitor, range.as_mut_ptr().wrapping_sub(start), hashes, &mut []) };
 }

@@ -1,10 +1,16 @@
 //! The back end for any CPU.
 
-use super::isa::{GROUP, Isa, Lanes};
+use super::isa::{GROUP, Isa, Lanes, Task};
 use core::array::from_fn;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Portable;
+struct Portable;
+
+/// Out of line, as the other back ends are, so that its stack frame is not theirs too.
+#[inline(never)]
+pub(super) fn run<T: Task>(task: T) -> T::Output {
+    task.run(Portable)
+}
 
 /// Scalar lanes: neither SSE2 nor NEON multiplies 64-bit lanes.
 impl Lanes for [u64; GROUP] {

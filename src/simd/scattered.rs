@@ -49,41 +49,6 @@ pub(crate) fn set(filter: &mut [u8], position: u64) -> bool {
     was_clear
 }
 
-/// Writes the `k` positions of every hash, in no particular order.
-#[cfg(feature = "rayon")]
-pub(crate) fn list_positions<S: Scatter>(
-    cpu: Cpu,
-    scatter: S,
-    hashes: &[S::Hash],
-    positions: &mut [u64],
-) {
-    cpu.vectorize(
-        #[inline(always)]
-        || {
-            let mut states = [S::State::default(); WINDOW];
-            for (hashes, positions) in
-                hashes.chunks(WINDOW).zip(positions.chunks_mut(WINDOW * scatter.k()))
-            {
-                start_all(scatter, hashes, &mut states);
-                for positions in positions.chunks_mut(hashes.len()) {
-                    advance_all(scatter, &[], &mut states[..hashes.len()], positions);
-                }
-            }
-        },
-    );
-}
-
-/// Sets bits that all lie in `range`, which begins at byte `start` of the filter.
-#[cfg(feature = "rayon")]
-pub(crate) fn set_within(range: &mut [u8], start: u64, positions: &[u64]) {
-    for (index, position) in positions.iter().enumerate() {
-        if let Some(later) = positions.get(index + WINDOW / 2) {
-            prefetch(range.as_ptr().wrapping_add((later / 8 - start) as usize));
-        }
-        set(range, position - start * 8);
-    }
-}
-
 #[inline(always)]
 fn advance_all<S: Scatter>(
     scatter: S,

@@ -4,10 +4,12 @@ use crate::reference::Reference;
 use crate::{SHAPES, bits, random_keys};
 use bloomline::{AnyFilter, Backend, BloomInPlace};
 
-/// Around a group, the prefetch distance, the ring, a window and a chunk.
+/// Around a group, a short batch, the prefetch distance, the ring, a window and a chunk.
 fn lengths() -> impl Iterator<Item = usize> {
     (0..=18).chain(
-        [64, 120, 128, 136, 256, 264, 1024, 2048].into_iter().flat_map(|edge| edge - 1..=edge + 1),
+        [32, 56, 64, 96, 104, 128, 160, 256, 264, 1024, 2048]
+            .into_iter()
+            .flat_map(|edge| edge - 1..=edge + 1),
     )
 }
 
@@ -85,7 +87,7 @@ fn a_filter_starts_on_the_best_back_end() {
 #[test]
 fn only_a_supported_back_end_can_be_forced() {
     let mut filter = AnyFilter::new(1, 0.5).unwrap();
-    for backend in [Backend::Portable, Backend::Avx2, Backend::Avx512] {
+    for backend in [Backend::Portable, Backend::Avx2, Backend::Avx512Bw, Backend::Avx512] {
         let supported = Backend::supported().any(|other| other == backend);
         assert_eq!(filter.set_backend(backend).is_ok(), supported);
         assert_eq!(filter.backend() == backend, supported);

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::simd::pipeline::Scheme;
-use crate::simd::{Cpu, GROUP, Isa, Lanes};
+use crate::simd::{Cpu, GROUP, Isa, Lanes, load};
 
 pub(super) const BLOCK_BYTES: usize = 32;
 
@@ -120,8 +120,8 @@ unsafe impl<const WIDTH: u64> Scheme for SplitBlock<WIDTH> {
     }
 
     #[inline(always)]
-    fn offsets(spots: &Spots) -> &[u64; GROUP] {
-        &spots.offsets
+    fn offset<I: Isa>(self, _: I, spots: &Spots, key: usize) -> usize {
+        load(&spots.offsets[key]) as usize
     }
 
     #[inline(always)]
@@ -131,9 +131,9 @@ unsafe impl<const WIDTH: u64> Scheme for SplitBlock<WIDTH> {
     }
 
     #[inline(always)]
-    unsafe fn test<I: Isa>(_: I, base: *const u8, spots: &Spots) -> u8 {
-        // SAFETY: holding an `I` proves its instructions, and every block lies within the bytes that the caller vouches for.
-        unsafe { on_cpu!(I::HAS_AVX2, test_group(base, spots)) }
+    unsafe fn test<I: Isa>(_: I, block: impl Fn(usize) -> *const u8, spots: &Spots) -> u8 {
+        // SAFETY: holding an `I` proves its instructions, and the caller vouches for each block.
+        unsafe { on_cpu!(I::HAS_AVX2, test_group(block, spots)) }
     }
 }
 
@@ -167,12 +167,11 @@ mod portable {
     }
 
     #[inline(always)]
-    pub unsafe fn test_group(base: *const u8, spots: &Spots) -> u8 {
+    pub unsafe fn test_group(block: impl Fn(usize) -> *const u8, spots: &Spots) -> u8 {
         let mut found = 0;
         for key in 0..GROUP {
-            // SAFETY: the caller vouches for the block at each offset.
-            let hit =
-                unsafe { test(base.add(spots.offsets[key] as usize), spots.hashes[key] as u32) };
+            // SAFETY: the caller vouches for each block.
+            let hit = unsafe { test(block(key), spots.hashes[key] as u32) };
             found |= u8::from(hit) << key;
         }
         found
@@ -217,12 +216,12 @@ mod avx2 {
     }
 
     #[inline(always)]
-    pub unsafe fn test_group(base: *const u8, spots: &Spots) -> u8 {
-        // SAFETY: the caller vouches for AVX2, and for the block at each offset.
+    pub unsafe fn test_group(block: impl Fn(usize) -> *const u8, spots: &Spots) -> u8 {
+        // SAFETY: the caller vouches for AVX2, and for each block.
         unsafe {
             let mut signs = [_mm256_setzero_si256(); GROUP];
             for (key, signs) in signs.iter_mut().enumerate() {
-                let block = _mm256_loadu_si256(base.add(spots.offsets[key] as usize).cast());
+                let block = _mm256_loadu_si256(block(key).cast());
                 let inverse =
                     _mm256_xor_si256(salted(spots.hashes[key] as u32), _mm256_set1_epi32(-1));
                 *signs = _mm256_sllv_epi32(block, _mm256_srli_epi32::<27>(inverse));

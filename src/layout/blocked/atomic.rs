@@ -1,24 +1,35 @@
-//! The blocked layout on words that threads share. Every access is one word's atomic.
+//! The blocked layout on words that threads share. Every write is one word's atomic.
 //!
 //! Relaxed ordering is enough: bits are only ever set, so whatever tells one thread of another's
 //! insert also shows it those bits.
 
 use super::kernel::Kernel;
 use super::pattern::{Spots, for_each_bit, span_bytes};
-use crate::bitmap;
-use crate::simd::pipeline::{Batch, Visit};
+use crate::simd::pipeline::{self, Scheme, Visit};
 use crate::simd::{Cpu, GROUP, Isa};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Tests a key's bits, and sets the clear ones if `set`. Says whether all were set before.
 #[inline(always)]
 fn visit_span<const K: usize>(
-    filter: &[AtomicU32],
+    has_avx2: bool,
+    span: &[AtomicU32],
     set: bool,
-    offset: u64,
     patterns: [u64; 2],
 ) -> bool {
-    let span = &filter[offset as usize / 4..][..span_bytes(K) / 4];
+    let span = &span[..span_bytes(K) / 4];
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    if has_avx2 && !set {
+        // SAFETY: both callers say truly what the CPU has, and `span` has a span's length.
+        return unsafe { super::inline::test::<K, true>(span.as_ptr().cast(), 0, patterns) };
+    }
+    let _ = has_avx2;
+    set_clear_bits::<K>(span, set, patterns)
+}
+
+#[inline(never)]
+fn set_clear_bits<const K: usize>(span: &[AtomicU32], set: bool, patterns: [u64; 2]) -> bool {
+    let span = &span[..span_bytes(K) / 4];
     // Gathered first, so that a branch for each bit becomes one loop.
     let (mut clear, mut count) = ([(0u32, 0); K], 0);
     for_each_bit(K, patterns, |word, mask| {
@@ -33,51 +44,55 @@ fn visit_span<const K: usize>(
     count == 0
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn visit_one<const K: usize>(
-    scheme: Kernel<K>,
+    cpu: Cpu,
+    kernel: Kernel<K>,
     filter: &[AtomicU32],
     set: bool,
     hash: u64,
 ) -> bool {
-    let (offset, patterns) = scheme.locate(hash);
-    visit_span::<K>(filter, set, offset, patterns)
+    let (offset, patterns) = kernel.locate(hash);
+    visit_span::<K>(cpu.has_avx2(), &filter[offset / 4..], set, patterns)
 }
 
 /// Marks in `found` the keys whose bits were all set before.
 pub(super) fn visit_all<const K: usize>(
     cpu: Cpu,
-    scheme: Kernel<K>,
+    kernel: Kernel<K>,
     filter: &[AtomicU32],
     set: bool,
     hashes: &[u64],
     found: &mut [u64],
 ) {
-    struct Words<'a> {
-        filter: &'a [AtomicU32],
+    #[derive(Clone, Copy)]
+    struct Words {
         set: bool,
-        found: &'a mut [u8],
     }
-    impl<const K: usize> Visit<Kernel<K>> for Words<'_> {
+    impl<const K: usize> Visit<Kernel<K>> for Words {
         /// Even in a small filter, a block may be in another core's cache.
         const ALWAYS_PREFETCH: bool = true;
+        const TAKES_SHORT: bool = false;
 
         #[inline(always)]
-        fn address(&self, offset: u64) -> *const u8 {
-            self.filter.as_ptr().wrapping_byte_add(offset as usize).cast()
-        }
-        #[inline(always)]
-        fn visit<I: Isa>(&mut self, _: I, group: usize, spots: &Spots) {
+        unsafe fn visit<I: Isa>(
+            self,
+            _: I,
+            span: impl Fn(usize) -> *mut u8,
+            spots: &Spots<K>,
+        ) -> u8 {
             let mut found = 0;
             for key in 0..GROUP {
-                let (offset, patterns) =
-                    (spots.offsets[key], [spots.patterns[0][key], spots.patterns[1][key]]);
-                found |= u8::from(visit_span::<K>(self.filter, self.set, offset, patterns)) << key;
+                // SAFETY: the span lies in the slice of atomic words below.
+                let span =
+                    unsafe { core::slice::from_raw_parts(span(key).cast(), span_bytes(K) / 4) };
+                let patterns = spots.patterns_of(key).map(|&pattern| pattern);
+                found |= u8::from(visit_span::<K>(I::HAS_AVX2, span, self.set, patterns)) << key;
             }
-            self.found[group] = found;
+            found
         }
     }
-    bitmap::write_bytes(found, hashes.len(), |found| {
-        cpu.run(Batch::new(scheme, hashes, Words { filter, set, found }));
-    });
+    let base = filter[..kernel.bytes() / 4].as_ptr().cast_mut().cast();
+    // SAFETY: every span lies in this slice, which `Words` reaches only atomically.
+    unsafe { pipeline::run(cpu, kernel, Words { set }, base, hashes, found) };
 }

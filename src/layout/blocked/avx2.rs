@@ -69,16 +69,19 @@ pub(super) unsafe fn set<const K: usize>(span: *mut u8, patterns: [&u64; 2]) -> 
 }
 
 /// # Safety
-/// The CPU has AVX2. The span at `base` plus each offset is valid to read.
+/// The CPU has AVX2. `span` gives each key's span, valid to read.
 #[inline(always)]
-pub(super) unsafe fn test_group<const K: usize>(base: *const u8, spots: &Spots) -> u8 {
+pub(super) unsafe fn test_group<const K: usize>(
+    span: impl Fn(usize) -> *const u8,
+    spots: &Spots<K>,
+) -> u8 {
     // SAFETY: the caller vouches for AVX2. Each span has 32 bytes when `K` is 4, and 64 otherwise.
     unsafe {
         let mut signs = [_mm256_setzero_si256(); GROUP];
         for (key, signs) in signs.iter_mut().enumerate() {
-            let span = base.add(spots.offsets[key] as usize).cast::<__m256i>();
+            let span = span(key).cast::<__m256i>();
             let lower = span.read_unaligned();
-            let patterns = [&spots.patterns[0][key], &spots.patterns[1][key]];
+            let patterns = spots.patterns_of(key);
             *signs = if K == 4 {
                 let missing = _mm256_andnot_si256(lower, masks::<K>(patterns)[0]);
                 _mm256_cmpeq_epi32(missing, _mm256_setzero_si256())

@@ -16,104 +16,109 @@ struct Constants {
 static CONSTANTS: Constants =
     Constants { top_bit: [1 << 31; 8], other_word: [!127; 8], count_bits: [31; 8] };
 
-/// Runs `$line`s with the pattern in `xmm0`, and returns what the `$condition` instruction finds.
+/// Runs `$line`s with a pattern byte in each lane of register 0, whose width `$r` is half a span.
 ///
-/// `vzeroupper` spares the caller's SSE code a stall. It alters all sixteen vector registers.
+/// `vzeroupper` spares the caller's SSE code a stall. It alters all sixteen vector registers, and
+/// naming an `xmm` register covers its wider forms, for a caller compiled with AVX.
 macro_rules! vector {
-    ($span:expr, $pattern:expr, $condition:literal, [$($option:ident),*], $($line:expr),+) => {{
-        let answer: u32;
+    ($r:literal, $base:expr, $offset:expr, $pattern:expr, [$($line:expr),+], $($more:tt)*) => {
         asm!(
-            "xor {answer:e}, {answer:e}",
             "vmovq xmm0, {pattern}",
+            concat!("vpmovsxbd ", $r, "0, xmm0"),
             $($line,)+
-            concat!($condition, " {answer:l}"),
             "vzeroupper",
-            span = in(reg) $span,
+            base = in(reg) $base,
+            offset = in(reg) $offset,
             pattern = in(reg) $pattern,
             constants = in(reg) &CONSTANTS,
-            answer = out(reg) answer,
+            $($more)*
             out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
             out("xmm4") _, out("xmm5") _, out("xmm6") _, out("xmm7") _,
             out("xmm8") _, out("xmm9") _, out("xmm10") _, out("xmm11") _,
             out("xmm12") _, out("xmm13") _, out("xmm14") _, out("xmm15") _,
-            options(nostack, $($option),*),
-        );
-        core::hint::assert_unchecked(answer <= 1);
-        answer != 0
+            options(nostack, preserves_flags),
+        )
+    };
+}
+
+/// Gives one bit for each of the pattern's that is set. `$half` is the bytes in a register.
+macro_rules! test {
+    ($r:literal, $half:literal, $base:expr, $offset:expr, $pattern:expr, $($option:ident),*) => {{
+        let found: u32;
+        vector!($r, $base, $offset, $pattern, [
+            concat!("vmovdqu ", $r, "1, [{base} + {offset}]"),
+            concat!("vblendvps ", $r, "1, ", $r, "1, [{base} + {offset} + ", $half, "], ", $r, "0"),
+            concat!("vpand ", $r, "0, ", $r, "0, [{constants} + 64]"),
+            concat!("vpsllvd ", $r, "1, ", $r, "1, ", $r, "0"),
+            concat!("vmovmskps {found:e}, ", $r, "1")
+        ], found = lateout(reg) found, options($($option),*),);
+        found
     }};
 }
 
-/// `$r` is the register width that holds half a span, and `$half` its bytes.
-macro_rules! test {
-    ($span:expr, $pattern:expr, $r:literal, $half:literal) => {
-        vector!(
-            $span,
-            $pattern,
-            "setc",
-            [readonly, pure],
-            concat!("vpmovsxbd ", $r, "0, xmm0"),
-            concat!("vmovdqu ", $r, "1, [{span}]"),
-            concat!("vblendvps ", $r, "1, ", $r, "1, [{span} + ", $half, "], ", $r, "0"),
-            concat!("vpand ", $r, "0, ", $r, "0, [{constants} + 64]"),
-            concat!("vpsllvd ", $r, "1, ", $r, "1, ", $r, "0"),
-            concat!("vtestps ", $r, "1, [{constants}]")
-        )
-    };
-}
-
+/// A negative count shifts the bit out, so each lane's bit lands in just one half.
 macro_rules! set {
-    ($span:expr, $pattern:expr, $r:literal, $half:literal) => {
+    ($r:literal, $half:literal, $base:expr, $offset:expr, $pattern:expr) => {
         vector!(
-            $span,
+            $r,
+            $base,
+            $offset,
             $pattern,
-            "setnc",
-            [],
-            // A negative count shifts the bit out, so each lane's bit lands in just one half.
-            concat!("vpmovsxbd ", $r, "0, xmm0"),
-            concat!("vmovdqa ", $r, "2, [{constants}]"),
-            concat!("vpxor ", $r, "1, ", $r, "0, [{constants} + 32]"),
-            concat!("vpsrlvd ", $r, "1, ", $r, "2, ", $r, "1"),
-            concat!("vpsrlvd ", $r, "2, ", $r, "2, ", $r, "0"),
-            concat!("vmovdqu ", $r, "3, [{span}]"),
-            concat!("vblendvps ", $r, "0, ", $r, "3, [{span} + ", $half, "], ", $r, "0"),
-            concat!("vpor ", $r, "3, ", $r, "2, ", $r, "3"),
-            concat!("vpor ", $r, "4, ", $r, "1, [{span} + ", $half, "]"),
-            concat!("vmovdqu [{span}], ", $r, "3"),
-            concat!("vmovdqu [{span} + ", $half, "], ", $r, "4"),
-            concat!("vpor ", $r, "1, ", $r, "1, ", $r, "2"),
-            concat!("vptest ", $r, "0, ", $r, "1")
+            [
+                concat!("vmovdqa ", $r, "2, [{constants}]"),
+                concat!("vpxor ", $r, "1, ", $r, "0, [{constants} + 32]"),
+                concat!("vpsrlvd ", $r, "0, ", $r, "2, ", $r, "0"),
+                concat!("vpsrlvd ", $r, "1, ", $r, "2, ", $r, "1"),
+                concat!("vpor ", $r, "0, ", $r, "0, [{base} + {offset}]"),
+                concat!("vpor ", $r, "1, ", $r, "1, [{base} + {offset} + ", $half, "]"),
+                concat!("vmovdqu [{base} + {offset}], ", $r, "0"),
+                concat!("vmovdqu [{base} + {offset} + ", $half, "], ", $r, "1")
+            ],
         )
     };
 }
 
+/// With `SHARED`, other threads may be setting bits. x86 reads each aligned word whole, so that is
+/// a relaxed load of each, which the compiler must not reuse.
+///
 /// # Safety
-/// The CPU has AVX2, and the span at `span` is valid to read.
+/// The CPU has AVX2, and the span at `base + offset` is valid to read.
 #[inline(always)]
-pub(super) unsafe fn test<const K: usize>(span: *const u8, patterns: [u64; 2]) -> bool {
-    let mut found = true;
+pub(super) unsafe fn test<const K: usize, const SHARED: bool>(
+    base: *const u8,
+    offset: usize,
+    patterns: [u64; 2],
+) -> bool {
+    let mut found = u32::MAX;
     for &pattern in &patterns[..pattern_count(K)] {
         // SAFETY: the code reads the span and `CONSTANTS`, and declares each register it alters.
         found &= unsafe {
-            if K == 4 {
-                test!(span, pattern, "xmm", "16")
-            } else {
-                test!(span, pattern, "ymm", "32")
+            match (K, SHARED) {
+                (4, false) => test!("xmm", "16", base, offset, pattern, readonly, pure),
+                (_, false) => test!("ymm", "32", base, offset, pattern, readonly, pure),
+                (4, true) => test!("xmm", "16", base, offset, pattern,),
+                (_, true) => test!("ymm", "32", base, offset, pattern,),
             }
         };
     }
-    found
+    found == if K == 4 { 0x0f } else { 0xff }
 }
 
+/// Says whether any bit was clear. That test is pure, so it goes when a caller drops the answer.
+///
 /// # Safety
-/// The CPU has AVX2, and the span at `span` is valid to read and write.
+/// The CPU has AVX2, and the span at `base + offset` is valid to read and write.
 #[inline(always)]
-pub(super) unsafe fn set<const K: usize>(span: *mut u8, patterns: [u64; 2]) -> bool {
-    let mut new = false;
-    for &pattern in &patterns[..pattern_count(K)] {
-        // SAFETY: the code writes only the span, and declares each register it alters.
-        new |= unsafe {
-            if K == 4 { set!(span, pattern, "xmm", "16") } else { set!(span, pattern, "ymm", "32") }
-        };
+pub(super) unsafe fn set<const K: usize>(base: *mut u8, offset: usize, patterns: [u64; 2]) -> bool {
+    // SAFETY: the code writes only the span, and declares each register it alters.
+    unsafe {
+        let found = test::<K, false>(base, offset, patterns);
+        for &pattern in &patterns[..pattern_count(K)] {
+            match K {
+                4 => set!("xmm", "16", base, offset, pattern),
+                _ => set!("ymm", "32", base, offset, pattern),
+            }
+        }
+        !found
     }
-    new
 }

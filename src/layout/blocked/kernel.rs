@@ -1,71 +1,84 @@
 //! The blocked layout for one `K`, on the instruction set at hand.
 
-use super::pattern::{Spots, locate, span_bytes};
+use super::pattern::{self, PATTERN_BITS, Spots, span_bytes};
 use super::portable;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 use super::{avx2, avx512, inline};
+use crate::mixer;
 use crate::simd::pipeline::Scheme;
-use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes};
+use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, load, opaque};
 
-/// Makes `$call` in the module for `$isa`, of which the caller holds a value.
-macro_rules! on_isa {
-    ($isa:ty, $($call:tt)+) => {{
+/// `$x86` if `$condition` holds, which it can only on x86-64, and otherwise `$portable`.
+macro_rules! either {
+    ($condition:expr => $x86:expr, $portable:expr) => {{
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        if <$isa>::HAS_AVX512 {
-            return avx512::$($call)+;
-        } else if <$isa>::HAS_AVX2 {
-            return avx2::$($call)+;
+        if $condition {
+            return $x86;
         }
-        portable::$($call)+
+        let _ = $condition;
+        $portable
     }};
 }
 
+/// With `DRAWN`, its batches take words that are already mixed, in place of hashes.
 #[derive(Clone, Copy)]
-pub(super) struct Kernel<const K: usize> {
+pub(super) struct Kernel<const K: usize, const DRAWN: bool = false> {
     pub salt: u64,
     pub blocks: u32,
 }
 
 impl<const K: usize> Kernel<K> {
-    #[inline(always)]
-    pub fn locate<V: Lanes>(self, hash: V) -> (V, [V; 2]) {
-        locate(K, self.salt, self.blocks, hash)
+    #[cfg(feature = "rayon")]
+    pub fn drawn(self) -> Kernel<K, true> {
+        Kernel { salt: self.salt, blocks: self.blocks }
     }
 
     #[inline(always)]
-    pub fn contains(self, cpu: Cpu, filter: &[u8], hash: u64) -> bool {
-        let (offset, [first, second]) = self.locate(hash);
-        // This check is the same for every key, so it leaves the caller's loop.
-        let span = filter[..self.bytes()].as_ptr().wrapping_add(offset as usize);
-        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        if cpu.has_avx2() {
-            // SAFETY: the CPU has AVX2, and every span lies within `bytes`.
-            return unsafe { inline::test::<K>(span, [first, second]) };
-        }
-        let _ = cpu;
-        // SAFETY: every span lies within `bytes`.
-        unsafe { portable::test_one::<K>(span, first, second) }
+    pub fn locate(self, hash: u64) -> (usize, [u64; 2]) {
+        let (offset, patterns) = pattern::locate(K, self.blocks, mixer::mix(hash, self.salt));
+        (offset as usize, patterns)
     }
 
+    /// # Safety
+    /// `base` is valid to read for `bytes()`.
     #[inline(always)]
-    pub fn insert(self, cpu: Cpu, filter: &mut [u8], hash: u64) -> bool {
+    pub unsafe fn probe_one(self, cpu: Cpu, base: *const u8, hash: u64) -> bool {
         let (offset, [first, second]) = self.locate(hash);
-        let span = filter[offset as usize..offset as usize + span_bytes(K)].as_mut_ptr();
-        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        if cpu.has_avx2() {
-            // SAFETY: the CPU has AVX2, and `span` is a slice of a span's length.
-            return unsafe { inline::set::<K>(span, [first, second]) };
+        // SAFETY: every span lies within `bytes()`, and `cpu` says what the CPU has.
+        unsafe {
+            either!(
+                cpu.has_avx2() => inline::test::<K, false>(base, offset, [first, second]),
+                portable::test_one::<K>(base.add(offset), first, second)
+            )
         }
-        let _ = cpu;
-        // SAFETY: `span` is a slice of a span's length.
-        unsafe { portable::set_one::<K>(span, first, second) }
     }
+
+    /// # Safety
+    /// `base` is valid to read and write for `bytes()`.
+    #[inline(always)]
+    pub unsafe fn insert_one(self, cpu: Cpu, base: *mut u8, hash: u64) -> bool {
+        let (offset, patterns) = self.locate(hash);
+        let [first, second] = patterns.map(|pattern| pattern & PATTERN_BITS);
+        // SAFETY: as in `probe_one`.
+        unsafe {
+            either!(
+                cpu.has_avx2() => inline::set::<K>(base, offset, [first, second]),
+                portable::set_one::<K>(base.add(offset), first, second)
+            )
+        }
+    }
+}
+
+/// Whether spots hold mixed words in place of offsets. On AVX2 the vector units are the limit, and
+/// scaling a word takes seven of their instructions, or one scalar multiply.
+const fn scales_late<I: Isa>(k: usize) -> bool {
+    I::HAS_AVX2 && !I::HAS_AVX512 && k != 4
 }
 
 // SAFETY: `scale` is below `blocks`, and half a block is added only to half-block spans. With no
 // blocks the offset is 0, which `bytes` still covers.
-unsafe impl<const K: usize> Scheme for Kernel<K> {
-    type Spots = Spots;
+unsafe impl<const K: usize, const DRAWN: bool> Scheme for Kernel<K, DRAWN> {
+    type Spots = Spots<K>;
     const SPAN_BYTES: usize = span_bytes(K);
 
     #[inline(always)]
@@ -74,26 +87,47 @@ unsafe impl<const K: usize> Scheme for Kernel<K> {
     }
 
     #[inline(always)]
-    fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Spots {
-        let (offsets, [first, second]) = self.locate(isa.lanes(hashes));
-        Spots { offsets: offsets.into(), patterns: [first.into(), second.into()] }
+    fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Spots<K> {
+        let hashes = isa.lanes(hashes);
+        // Opaque, or its load is widened over the next field, and stalls on their two stores.
+        let mixed = if DRAWN { hashes } else { mixer::mix(hashes, opaque(self.salt)) };
+        let (offsets, [first, second]) = pattern::locate(K, self.blocks, mixed);
+        // Only AVX2's shifts need the unused bits clear.
+        let used = mixed.splat(if I::HAS_AVX512 && K != 4 { u64::MAX } else { PATTERN_BITS });
+        let places = if scales_late::<I>(K) { mixed } else { offsets };
+        Spots::new(places.into(), first.and(used).into(), second.and(used).into())
     }
 
     #[inline(always)]
-    fn offsets(spots: &Spots) -> &[u64; GROUP] {
-        &spots.offsets
+    fn offset<I: Isa>(self, _: I, spots: &Spots<K>, key: usize) -> usize {
+        let place = load(&spots.places[key]);
+        (if scales_late::<I>(K) { place.scale(self.blocks) * BLOCK_BYTES as u64 } else { place })
+            as usize
     }
 
     #[inline(always)]
-    unsafe fn set<I: Isa>(_: I, span: *mut u8, spots: &Spots, key: usize) -> bool {
-        let patterns = [&spots.patterns[0][key], &spots.patterns[1][key]];
-        // SAFETY: the caller vouches for the span.
-        unsafe { on_isa!(I, set::<K>(span, patterns)) }
+    unsafe fn set<I: Isa>(_: I, span: *mut u8, spots: &Spots<K>, key: usize) -> bool {
+        let patterns = spots.patterns_of(key);
+        // SAFETY: holding an `I` proves its instructions, and the caller vouches for the span.
+        unsafe {
+            either!(
+                I::HAS_AVX512 && K != 4 => avx512::set::<K>(span, patterns),
+                either!(I::HAS_AVX2 => avx2::set::<K>(span, patterns), portable::set::<K>(span, patterns))
+            )
+        }
     }
 
     #[inline(always)]
-    unsafe fn test<I: Isa>(_: I, base: *const u8, spots: &Spots) -> u8 {
-        // SAFETY: every span lies within `bytes`, for which the caller vouches.
-        unsafe { on_isa!(I, test_group::<K>(base, spots)) }
+    unsafe fn test<I: Isa>(_: I, span: impl Fn(usize) -> *const u8, spots: &Spots<K>) -> u8 {
+        // SAFETY: as in `set`.
+        unsafe {
+            either!(
+                I::HAS_VBMI => avx512::test_by_bytes::<K>(span, spots),
+                either!(
+                    I::HAS_AVX512 && K != 4 => avx512::test_by_words::<K>(span, spots),
+                    either!(I::HAS_AVX2 => avx2::test_group::<K>(span, spots), portable::test_group::<K>(span, spots))
+                )
+            )
+        }
     }
 }

@@ -7,9 +7,10 @@
 
 use crate::mixer;
 use crate::simd::{BLOCK_BYTES, GROUP, Lanes};
+use core::mem::MaybeUninit;
 
-/// The bits of each pattern byte that are used. Vector shifts need the others clear.
-const PATTERN_BITS: u64 = 0x9f9f_9f9f_9f9f_9f9f;
+/// The bits of each pattern byte that are used.
+pub(super) const PATTERN_BITS: u64 = 0x9f9f_9f9f_9f9f_9f9f;
 
 pub(crate) const fn span_bytes(k: usize) -> usize {
     if k == 4 { BLOCK_BYTES / 2 } else { BLOCK_BYTES }
@@ -22,25 +23,48 @@ pub(crate) const fn pattern_count(k: usize) -> usize {
 /// Where a group's bits lie.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub(crate) struct Spots {
-    pub offsets: [u64; GROUP],
-    pub patterns: [[u64; GROUP]; 2],
+pub(super) struct Spots<const K: usize> {
+    pub places: [u64; GROUP],
+    first: [u64; GROUP],
+    /// Written only when `K` is 16, since stores are what limits an insert.
+    second: MaybeUninit<[u64; GROUP]>,
 }
 
-/// The byte offset of a hash's span, and its patterns.
+impl<const K: usize> Spots<K> {
+    #[inline(always)]
+    pub fn new(places: [u64; GROUP], first: [u64; GROUP], second: [u64; GROUP]) -> Self {
+        Self {
+            places,
+            first,
+            second: if K == 16 { MaybeUninit::new(second) } else { MaybeUninit::uninit() },
+        }
+    }
+
+    /// With one pattern a key, that pattern twice.
+    #[inline(always)]
+    pub fn patterns(&self) -> [&[u64; GROUP]; 2] {
+        // SAFETY: `new` wrote it for this `K`.
+        [&self.first, if K == 16 { unsafe { self.second.assume_init_ref() } } else { &self.first }]
+    }
+
+    #[inline(always)]
+    pub fn patterns_of(&self, key: usize) -> [&u64; 2] {
+        let [first, second] = self.patterns();
+        [&first[key], &second[key]]
+    }
+}
+
+/// The byte offset of a key's span, and its patterns, from its mixed hash.
 #[inline(always)]
-pub(super) fn locate<V: Lanes>(k: usize, salt: u64, blocks: u32, hash: V) -> (V, [V; 2]) {
-    let mixed = mixer::mix(hash, salt);
+pub(super) fn locate<V: Lanes>(k: usize, blocks: u32, mixed: V) -> (V, [V; 2]) {
     let first = mixer::next(mixed);
     let mut offset = mixed.scale(blocks).shl(6);
     if k == 4 {
-        offset = offset.add(first.shr(58).and(hash.splat(32)));
+        offset = offset.add(first.shr(58).and(mixed.splat(32)));
     }
-    let used = hash.splat(PATTERN_BITS);
     // Without the shift, its low bytes would follow from a few bytes of the first.
-    let second =
-        if k == 16 { mixer::xorshift(mixer::next(first)).and(used) } else { hash.splat(0) };
-    (offset, [first.and(used), second])
+    let second = if k == 16 { mixer::xorshift(mixer::next(first)) } else { mixed.splat(0) };
+    (offset, [first, second])
 }
 
 /// Calls `each` with the index of the 32-bit word, counted from the span's start, and the mask of

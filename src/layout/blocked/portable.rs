@@ -2,7 +2,21 @@
 
 use super::pattern::{Spots, pattern_count, span_bytes};
 use crate::simd::GROUP;
-use wide::{i32x4, u32x4};
+use bytemuck::cast;
+use wide::{i32x4, u8x16, u32x4, u64x2};
+
+/// The bit that each lane's pattern byte names, when the lane holds that byte four times.
+#[inline(always)]
+fn bits(bytes: u32x4) -> u32x4 {
+    if cfg!(all(target_feature = "sse2", not(target_feature = "avx2"))) {
+        // SSE2 cannot shift lanes by different counts, but it converts powers of two to integers.
+        // 2^31 overflows, to the top bit.
+        let power = u32x4::splat((127 + 31) << 23) - (bytes >> 1u32 & u32x4::splat(31 << 23));
+        return cast(cast::<_, wide::f32x4>(power).fast_trunc_int());
+    }
+    let bits: u32x4 = u32x4::ONE << (!bytes & u32x4::splat(31));
+    u32x4::from_array(bits.to_array().map(u32::to_le))
+}
 
 /// A key's bits in each 16 bytes of its span, in the byte order of the stored words.
 #[inline(always)]
@@ -10,13 +24,12 @@ fn masks<const K: usize>(patterns: [u64; 2]) -> [u32x4; 4] {
     let half = span_bytes(K) / 32;
     let mut masks = [u32x4::ZERO; 4];
     for pattern in &patterns[..pattern_count(K)] {
-        for part in 0..half {
-            // Each lane's own byte goes to its top, where the sign chooses the word.
-            let bytes: u32x4 =
-                u32x4::splat((pattern >> (32 * part)) as u32) << u32x4::from_array([24, 16, 8, 0]);
-            let upper: u32x4 = bytemuck::cast(bytemuck::cast::<_, i32x4>(bytes) >> 31);
-            let bits: u32x4 = u32x4::ONE << (!bytes >> 24u32);
-            let bits = u32x4::from_array(bits.to_array().map(u32::to_le));
+        let bytes: u8x16 = cast(u64x2::from([pattern.to_le(), 0]));
+        let twice = bytes.interleave_low(bytes);
+        let parts = [twice.interleave_low(twice), twice.interleave_high(twice)];
+        for (part, &bytes) in parts[..half].iter().enumerate() {
+            let (bits, upper): (_, u32x4) =
+                (bits(cast(bytes)), cast(cast::<_, i32x4>(bytes) >> 31));
             masks[part] |= bits & !upper;
             masks[part + half] |= bits & upper;
         }
@@ -76,14 +89,17 @@ pub(super) unsafe fn set<const K: usize>(span: *mut u8, [&first, &second]: [&u64
 }
 
 /// # Safety
-/// The span at `base` plus each offset is valid to read.
+/// `span` gives each key's span, valid to read.
 #[inline(always)]
-pub(super) unsafe fn test_group<const K: usize>(base: *const u8, spots: &Spots) -> u8 {
+pub(super) unsafe fn test_group<const K: usize>(
+    span: impl Fn(usize) -> *const u8,
+    spots: &Spots<K>,
+) -> u8 {
     let mut found = 0;
     for key in 0..GROUP {
-        let patterns = [spots.patterns[0][key], spots.patterns[1][key]];
-        // SAFETY: the caller vouches for the span at each offset.
-        let hit = unsafe { test::<K>(base.add(spots.offsets[key] as usize), patterns) };
+        let patterns = spots.patterns_of(key).map(|&pattern| pattern);
+        // SAFETY: the caller vouches for each span.
+        let hit = unsafe { test::<K>(span(key), patterns) };
         found |= u8::from(hit) << key;
     }
     found
