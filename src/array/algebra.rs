@@ -1,6 +1,6 @@
 //! Whole-array operations: combining, folding, and reading the fill.
 
-use super::blocks::{Array, Blocks};
+use super::blocks::Array;
 use super::bytes;
 use crate::error::{Error, Result};
 use crate::layout::blocked::measured_rate;
@@ -8,11 +8,11 @@ use crate::memory::Memory;
 use crate::simd::BLOCK_BYTES;
 use crate::sizing::{Layout, Plan, model};
 use alloc::vec::Vec;
-use core::ops::DerefMut;
+use core::ops::{Deref, DerefMut};
 
-impl<M: Blocks> Array<M> {
+impl<M: Deref<Target = [u8]>> Array<M> {
     pub(crate) fn ones(&self) -> u64 {
-        bytes::count_ones(self.cpu, &self.memory)
+        bytes::count_ones(self.cpu(), &self.memory)
     }
 
     pub(crate) fn fill(&self) -> f64 {
@@ -27,15 +27,15 @@ impl<M: Blocks> Array<M> {
         if self.plan.layout == Layout::Classic {
             return libm::pow(self.fill(), self.plan.segment_k.into());
         }
-        let segment_rate = |blocks| measured_rate(self.cpu, self.plan.segment_k.into(), blocks);
-        self.memory.chunks(self.segment_bytes()).map(segment_rate).product()
+        let segment_rate = |blocks| measured_rate(self.cpu(), self.plan.segment_k.into(), blocks);
+        self.memory.chunks(self.plan.blocks as usize * BLOCK_BYTES).map(segment_rate).product()
     }
 
     /// A copy with a plan whose block count divides ours.
     pub(crate) fn folded(&self, plan: Plan) -> Result<Array<Memory>> {
         let mut folded = Array::empty(plan)?;
-        folded.set_cpu(self.cpu);
-        bytes::fold_into::<BLOCK_BYTES>(self.cpu, &mut folded.memory, &self.memory);
+        folded.set_cpu(self.cpu());
+        bytes::fold_into::<BLOCK_BYTES>(self.cpu(), &mut folded.memory, &self.memory);
         Ok(folded)
     }
 
@@ -69,23 +69,26 @@ impl<M: Blocks> Array<M> {
     }
 }
 
-impl<M: Blocks + DerefMut> Array<M> {
+impl<M: DerefMut<Target = [u8]>> Array<M> {
     /// `other` may be a whole number of times larger.
-    pub(crate) fn union_with<N: Blocks>(&mut self, other: &Array<N>) -> Result<()> {
+    pub(crate) fn union_with<N: Deref<Target = [u8]>>(&mut self, other: &Array<N>) -> Result<()> {
         self.plan.check_same_bits(&other.plan)?;
         if !other.plan.blocks.is_multiple_of(self.plan.blocks) {
             return Err(self.unfoldable(other, "the second does not fold into the first"));
         }
-        bytes::fold_into::<BLOCK_BYTES>(self.cpu, &mut self.memory, &other.memory);
+        bytes::fold_into::<BLOCK_BYTES>(self.cpu(), &mut self.memory, &other.memory);
         Ok(())
     }
 
-    pub(crate) fn intersect_with<N: Blocks>(&mut self, other: &Array<N>) -> Result<()> {
+    pub(crate) fn intersect_with<N: Deref<Target = [u8]>>(
+        &mut self,
+        other: &Array<N>,
+    ) -> Result<()> {
         self.plan.check_same_bits(&other.plan)?;
         if self.plan.blocks != other.plan.blocks {
             return Err(self.unfoldable(other, "an intersection needs equal sizes"));
         }
-        bytes::intersect(self.cpu, &mut self.memory, &other.memory);
+        bytes::intersect(self.cpu(), &mut self.memory, &other.memory);
         Ok(())
     }
 }

@@ -1,107 +1,121 @@
-//! The array itself, and its single calls.
+//! The array itself, and the short way to its kernel.
+#![allow(unsafe_code)]
 
+use super::placement::Placement;
 use crate::error::Result;
 use crate::layout::blocked::Segment;
-use crate::layout::classic::Classic;
 use crate::memory::Memory;
-use crate::mixer;
-use crate::simd::scattered::Scatter;
-use crate::simd::{BLOCK_BYTES, Cpu};
-use crate::sizing::{Layout, Plan};
-use core::ops::{Deref, DerefMut, Range};
+use crate::simd::Cpu;
+use crate::sizing::Plan;
+use core::hint::assert_unchecked;
+use core::ops::{Deref, DerefMut};
 
-/// Memory that holds blocks.
-pub trait Blocks: Deref<Target = [u8]> {}
-impl<M: Deref<Target = [u8]>> Blocks for M {}
+/// The k of rates from 2% to 0.02%.
+const USUAL_K: u8 = 8;
 
 #[derive(Clone)]
 pub struct Array<M> {
     pub(crate) plan: Plan,
     pub(crate) memory: M,
-    pub(crate) cpu: Cpu,
-    salts: [u64; Plan::MAX_SEGMENTS],
-    /// k for the one-block layout, whose single-key calls are inlined. 0 for the others.
-    inline_k: u8,
-    admitted: Admitted,
+    placement: Placement,
+    probes: Gate,
+    inserts: Gate,
 }
 
-/// The classes of key, as bits, that single calls take straight to the kernel.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Admitted {
-    pub probes: u32,
-    pub inserts: u32,
+/// The classes of key, as bits, that may not go straight to the kernel. A key's class is a constant,
+/// so a gate costs it one test.
+#[derive(Clone, Copy)]
+struct Gate {
+    refused: u32,
+    /// The same in the usual case: one segment with the usual k, on a CPU that runs its best code.
+    /// In any other case, every class.
+    unusual: u32,
+}
+
+impl Gate {
+    const SHUT: Self = Self { refused: u32::MAX, unusual: u32::MAX };
+
+    #[inline(always)]
+    fn new(classes: u32, placement: &Placement) -> Self {
+        let has_usual_k = placement.blocked().is_some_and(|segment| segment.k == USUAL_K);
+        let is_usual = has_usual_k && runs_best_code(placement.cpu);
+        Self { refused: !classes, unusual: if is_usual { !classes } else { u32::MAX } }
+    }
+
+    #[inline(always)]
+    fn admits(self, class: u32) -> bool {
+        class != 0 && class & self.refused == 0
+    }
+
+    #[inline(always)]
+    fn is_usual(self, class: u32) -> bool {
+        class != 0 && class & self.unusual == 0
+    }
+}
+
+#[inline(always)]
+fn runs_best_code(cpu: Cpu) -> bool {
+    cpu.has_avx2() || !cfg!(all(target_arch = "x86_64", target_feature = "sse2"))
 }
 
 impl<M> Array<M> {
     /// `memory` has the plan's size.
     #[inline]
     pub(crate) fn new(plan: Plan, memory: M) -> Self {
-        let mut salts = [mixer::salt(plan.seed, 0), 0, 0];
-        if plan.segments > 1 {
-            salts = core::array::from_fn(|segment| mixer::salt(plan.seed, segment));
-        }
-        let inline_k = if plan.layout == Layout::Blocked { plan.segment_k } else { 0 };
-        Self { plan, memory, cpu: Cpu::best(), salts, inline_k, admitted: Admitted::default() }
+        Self::with(plan, memory, Placement::new(&plan))
     }
 
-    #[allow(dead_code)]
-    pub(crate) fn admit(&mut self, admitted: Admitted) {
-        self.admitted = admitted;
+    #[inline(always)]
+    fn with(plan: Plan, memory: M, placement: Placement) -> Self {
+        Self { plan, memory, placement, probes: Gate::SHUT, inserts: Gate::SHUT }
+    }
+
+    /// Admits these classes to probes, and none to inserts.
+    #[inline(always)]
+    pub(crate) fn admit_probes(&mut self, classes: u32) {
+        (self.probes, self.inserts) = (Gate::new(classes, &self.placement), Gate::SHUT);
+    }
+
+    /// Call it only after a write, which has ended any sharing of the memory.
+    #[inline(always)]
+    pub(crate) fn admit_inserts(&mut self, classes: u32) {
+        self.inserts = Gate::new(classes & !self.probes.refused, &self.placement);
+    }
+
+    #[inline(always)]
+    pub(crate) fn admits_probes(&self, class: u32) -> bool {
+        self.probes.admits(class)
+    }
+
+    #[inline(always)]
+    pub(crate) fn admits_inserts(&self, class: u32) -> bool {
+        self.inserts.admits(class)
+    }
+
+    #[inline(always)]
+    pub(super) fn placement(&self) -> &Placement {
+        &self.placement
     }
 
     #[inline]
     pub(crate) fn cpu(&self) -> Cpu {
-        self.cpu
+        self.placement.cpu
     }
 
     #[inline]
     pub(crate) fn set_cpu(&mut self, cpu: Cpu) {
-        self.cpu = cpu;
+        self.placement.cpu = cpu;
+        self.admit_probes(!self.probes.refused);
     }
 
     pub(crate) fn map_memory<N>(self, map: impl FnOnce(M) -> N) -> Array<N> {
-        let Self { plan, memory, cpu, salts, inline_k, .. } = self;
-        Array { plan, memory: map(memory), cpu, salts, inline_k, admitted: Admitted::default() }
-    }
-
-    #[inline]
-    pub(crate) fn segment_bytes(&self) -> usize {
-        self.plan.blocks as usize * BLOCK_BYTES
-    }
-
-    #[inline]
-    pub(super) fn classic(&self) -> Option<Classic> {
-        let Plan { layout, blocks, segment_k: k, .. } = self.plan;
-        (layout == Layout::Classic).then_some(Classic { salt: self.salts[0], blocks, k })
-    }
-
-    #[inline(always)]
-    fn first_segment(&self, k: u8) -> Segment {
-        Segment { salt: self.salts[0], blocks: self.plan.blocks, k }
-    }
-
-    /// Each segment of a blocked or compact array, and its bytes.
-    #[inline(always)]
-    pub(super) fn segments(&self) -> impl Iterator<Item = (Segment, Range<usize>)> + use<M> {
-        let (Plan { segment_k: k, blocks, .. }, salts) = (self.plan, self.salts);
-        let bytes = self.segment_bytes();
-        (0..usize::from(self.plan.segments)).map(move |index| {
-            (Segment { salt: salts[index], blocks, k }, index * bytes..(index + 1) * bytes)
-        })
+        Array::with(self.plan, map(self.memory), self.placement)
     }
 
     /// Calls `each` with the position of every bit of a hash, for readers that hold no blocks.
     #[cfg(feature = "std")]
-    pub(crate) fn for_each_position(&self, hash: u64, mut each: impl FnMut(u64)) {
-        if let Some(classic) = self.classic() {
-            return classic.positions(hash).for_each(each);
-        }
-        // The file may be larger than the address space.
-        let bits = u64::from(self.plan.blocks) * BLOCK_BYTES as u64 * 8;
-        for (index, &salt) in (0..).zip(&self.salts[..self.plan.segments.into()]) {
-            let segment = Segment { salt, ..self.first_segment(self.plan.segment_k) };
-            segment.for_each_position(hash, |position| each(index * bits + position));
-        }
+    pub(crate) fn for_each_position(&self, hash: u64, each: impl FnMut(u64)) {
+        self.placement.for_each_position(hash, each);
     }
 }
 
@@ -111,45 +125,39 @@ impl Array<Memory> {
     }
 }
 
-impl<M: Blocks> Array<M> {
+impl<M: Deref<Target = [u8]>> Array<M> {
     /// `None` leaves the key to the caller's general path.
     #[inline(always)]
     pub(crate) fn probe_if_admitted(&self, class: u32, hash: impl FnOnce() -> u64) -> Option<bool> {
-        (class & !self.admitted.probes == 0).then(
-            #[inline(always)]
-            || self.probe_one(hash()),
-        )
+        let is_usual = self.probes.is_usual(class);
+        if !is_usual && !self.probes.admits(class) {
+            return None;
+        }
+        let (hash, cpu) = (hash(), self.cpu());
+        if !is_usual {
+            return Some(self.probe_one(hash));
+        }
+        // SAFETY: `Gate::new` checked it, and `set_cpu` makes the gates again.
+        unsafe { assert_unchecked(runs_best_code(cpu)) };
+        Some(Segment { k: USUAL_K, ..self.placement.first_segment() }.probe_one(
+            cpu,
+            &self.memory,
+            hash,
+        ))
     }
 
     #[inline(always)]
     pub(crate) fn probe_one(&self, hash: u64) -> bool {
-        match self.inline_k {
-            8 => self.first_segment(8).probe_one(self.cpu, &self.memory, hash),
-            4 => self.first_segment(4).probe_one(self.cpu, &self.memory, hash),
-            16 => self.first_segment(16).probe_one(self.cpu, &self.memory, hash),
-            _ => self.probe_one_spread(hash),
-        }
+        self.placement.probe_one(&self.memory, hash)
     }
 
-    #[inline(never)]
-    fn probe_one_spread(&self, hash: u64) -> bool {
-        if let Some(classic) = self.classic() {
-            return classic.probe_one(&self.memory, hash);
-        }
-        // Without a branch between segments, their cache misses overlap.
-        self.segments().fold(true, |found, (segment, range)| {
-            found & segment.probe_one(self.cpu, &self.memory[range.start..], hash)
-        })
-    }
-
-    #[inline]
-    pub(super) fn borrowed(&self) -> Array<&[u8]> {
-        let Self { plan, cpu, salts, inline_k, .. } = *self;
-        Array { plan, memory: &self.memory, cpu, salts, inline_k, admitted: Admitted::default() }
+    #[inline(always)]
+    pub(crate) fn probe(&self, hashes: &[u64], found: &mut [u64]) {
+        self.placement.probe(&self.memory, hashes, found);
     }
 }
 
-impl<M: Blocks + DerefMut> Array<M> {
+impl<M: DerefMut<Target = [u8]>> Array<M> {
     /// `None` leaves the key to the caller's general path.
     #[inline(always)]
     pub(crate) fn insert_if_admitted(
@@ -157,48 +165,35 @@ impl<M: Blocks + DerefMut> Array<M> {
         class: u32,
         hash: impl FnOnce() -> u64,
     ) -> Option<bool> {
-        (class & !self.admitted.inserts == 0).then(
-            #[inline(always)]
-            || self.insert_one(hash()),
-        )
+        let is_usual = self.inserts.is_usual(class);
+        if !is_usual && !self.inserts.admits(class) {
+            return None;
+        }
+        let (hash, cpu) = (hash(), self.cpu());
+        if !is_usual {
+            return Some(self.insert_one(hash));
+        }
+        // SAFETY: as in `probe_if_admitted`.
+        unsafe { assert_unchecked(runs_best_code(cpu)) };
+        Some(Segment { k: USUAL_K, ..self.placement.first_segment() }.insert_one(
+            cpu,
+            &mut self.memory,
+            hash,
+        ))
     }
 
     #[inline(always)]
     pub(crate) fn insert_one(&mut self, hash: u64) -> bool {
-        match self.inline_k {
-            8 => self.first_segment(8).insert_one(self.cpu, &mut self.memory, hash),
-            4 => self.first_segment(4).insert_one(self.cpu, &mut self.memory, hash),
-            16 => self.first_segment(16).insert_one(self.cpu, &mut self.memory, hash),
-            _ => self.insert_one_spread(hash),
-        }
+        self.placement.insert_one(&mut self.memory, hash)
     }
 
-    #[inline(never)]
-    fn insert_one_spread(&mut self, hash: u64) -> bool {
-        if let Some(classic) = self.classic() {
-            return classic.insert_one(&mut self.memory, hash);
-        }
-        self.segments().fold(false, |new, (segment, range)| {
-            new | segment.insert_one(self.cpu, &mut self.memory[range.start..], hash)
-        })
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, hashes: &[u64], new: Option<&mut [u64]>) {
+        self.placement.insert(&mut self.memory, hashes, new);
     }
 
-    #[inline]
+    #[cfg(feature = "rayon")]
     pub(crate) fn borrowed_mut(&mut self) -> Array<&mut [u8]> {
-        let Self { plan, cpu, salts, inline_k, .. } = *self;
-        Array {
-            plan,
-            memory: &mut self.memory,
-            cpu,
-            salts,
-            inline_k,
-            admitted: Admitted::default(),
-        }
-    }
-}
-
-impl<M: Blocks, N: Blocks> PartialEq<Array<N>> for Array<M> {
-    fn eq(&self, other: &Array<N>) -> bool {
-        self.plan == other.plan && self.memory[..] == other.memory[..]
+        Array::with(self.plan, &mut self.memory, self.placement)
     }
 }

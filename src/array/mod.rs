@@ -2,15 +2,14 @@
 
 mod algebra;
 mod atomic;
-mod batch;
 mod blocks;
 pub(crate) mod bytes;
 #[cfg(feature = "rayon")]
 pub(crate) mod parallel;
+mod placement;
 #[cfg(feature = "rayon")]
 mod share;
 mod subset;
 
-pub(crate) use blocks::Admitted;
 pub(crate) use blocks::Array;
 pub(crate) use subset::{CHUNK, narrow, pick};

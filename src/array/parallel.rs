@@ -61,7 +61,7 @@ impl Array<&mut [u8]> {
         if workers < 2 {
             return keys.insert_into(self, 0, keys.len);
         }
-        let (plan, cpu, next) = (self.plan, self.cpu, AtomicUsize::new(0));
+        let (plan, cpu, next) = (self.plan, self.cpu(), AtomicUsize::new(0));
         let work = |array: &mut Array<&mut [u8]>| {
             while let start = next.fetch_add(JOB, Relaxed)
                 && start < keys.len

@@ -35,15 +35,15 @@ impl Sharer {
     }
 
     pub fn insert(&mut self, array: &mut Array<&mut [u8]>, hashes: &[u64]) {
-        let (cpu, blocks) = (array.cpu(), array.plan.blocks);
+        let (placement, cpu, blocks) = (*array.placement(), array.cpu(), array.plan.blocks);
         let share = if self.workers <= MAX_SIFTING_WORKERS { Self::sift } else { Self::sort };
-        if let Some(classic) = array.classic() {
+        if let Some(classic) = placement.classic() {
             let draw = Draw { salt: classic.salt, blocks, words_a_key: classic.k.into() };
             let write =
                 |range: &mut [u8], start, words: &[u64]| classic.insert_drawn(range, start, words);
             return share(self, cpu, draw, array.memory, hashes, &write);
         }
-        for (segment, bytes) in array.segments() {
+        for (segment, bytes) in placement.segments() {
             let draw = Draw { salt: segment.salt, blocks, words_a_key: 1 };
             let write = |range: &mut [u8], start, words: &[u64]| {
                 segment.insert_drawn(cpu, range, start, words)

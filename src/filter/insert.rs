@@ -59,10 +59,15 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         if keys.len() < MIN_BATCH && new.is_none() {
             return keys.iter().for_each(|key| _ = self.insert(key));
         }
-        _ = self.put_keys(keys, new, WhenFull::Overfill);
+        match K::as_hashes(keys) {
+            Some(hashes) if self.first.admits_inserts(keys::kinds_of(keys).0) => {
+                self.first.insert(hashes, new)
+            }
+            _ => _ = self.put_keys(keys, new, WhenFull::Overfill),
+        }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn put_keys<K: Key>(
         &mut self,
         keys: &[K],
@@ -117,6 +122,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
     pub(super) fn record(&mut self, kinds: Kinds) {
         self.held |= kinds;
         self.admit();
+        self.first.admit_inserts(self.held.0);
     }
 
     pub(crate) fn clear(&mut self) {

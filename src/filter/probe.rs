@@ -67,6 +67,17 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
             found.first_mut().into_iter().for_each(|first| *first = word);
             return hits;
         }
+        match K::as_hashes(keys) {
+            Some(hashes) if self.first.admits_probes(keys::kinds_of(keys).0) => {
+                self.first.probe(hashes, found);
+                bitmap::count(found)
+            }
+            _ => self.contains_batch_by_rules(keys, found),
+        }
+    }
+
+    #[inline(never)]
+    fn contains_batch_by_rules<K: Key>(&self, keys: &[K], found: &mut [u64]) -> usize {
         let probe = |hashes: &[u64], found: &mut [u64]| self.probe(hashes, found);
         keys::contains_batch((self.rules(), self.cpu()), keys, found, probe, |key| {
             self.contains_by_rules(key)

@@ -1,6 +1,6 @@
 //! All that a filter is, and so all that the format stores.
 
-use crate::array::{Admitted, Array};
+use crate::array::Array;
 use crate::error::{Error, Result};
 use crate::key::{KeyRules, Kinds, TextRule};
 use crate::sizing::{Layout, Plan};
@@ -39,12 +39,12 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
         Self { first, later, growth: None, text_rule, held, metadata, overdraft: 0 }.admitting()
     }
 
-    /// Lets the keys that need no other work go straight to the kernel. Call it after any change to
-    /// the rules, the kinds or the growth.
+    /// Lets the probes that need no other work go straight to the kernel, and stops inserts from
+    /// doing so until the next write. Call it after any change to the rules, the kinds or the growth.
     #[inline(always)]
     pub(crate) fn admit(&mut self) {
         let plain = if self.growth.is_some() { Kinds::NONE } else { self.rules().plain() };
-        self.first.admit(Admitted { probes: plain.0, inserts: plain.and(self.held).0 });
+        self.first.admit_probes(plain.0);
     }
 
     #[inline(always)]

@@ -53,10 +53,12 @@ impl Segment {
         })
     }
 
+    #[inline(always)]
     pub fn probe(self, cpu: Cpu, bytes: &[u8], hashes: &[u64], found: &mut [u64]) {
         with_kernel!(self, |kernel| pipeline::probe(cpu, kernel, bytes, hashes, found));
     }
 
+    #[inline(always)]
     pub fn insert(self, cpu: Cpu, bytes: &mut [u8], hashes: &[u64], new: Option<&mut [u64]>) {
         with_kernel!(self, |kernel| pipeline::insert(cpu, kernel, bytes, hashes, new));
     }
