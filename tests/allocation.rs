@@ -89,6 +89,10 @@ fn views_and_look_ups_take_no_memory_in_proportion() {
     assert!(
         largest_allocation(|| assert!(!BloomView::from_bytes(&bytes).unwrap().contains(&1))) < 5000
     );
+    let open = || assert!(!BloomView::from_bytes_unverified(&bytes).unwrap().contains(&1));
+    assert_eq!(largest_allocation(open), 0);
+    let shared = bloomline::AtomicBloomFilter::from(filter);
+    assert!(largest_allocation(|| shared.save(&file).unwrap()) < 300_000);
     assert_eq!(
         largest_allocation(|| assert!(!FilterFile::open(&file).unwrap().contains(&1).unwrap())),
         65_536
@@ -99,13 +103,24 @@ fn views_and_look_ups_take_no_memory_in_proportion() {
 fn running_out_of_memory_is_an_error_and_loses_no_key() {
     let (mut growing, mut collector) =
         (GrowingFilter::new(100, 0.01).unwrap(), BloomFilter::builder().collector().unwrap());
+    let large = BloomFilter::new(100_000, 0.01).unwrap();
+    let mut shared = BloomFilter::from_buffer(large.to_bytes()).unwrap();
     LIMIT.set(10_000);
     let refused = BloomFilter::new(1_000_000, 0.01).map(drop);
+    let mut careful = growing.clone();
+    let taken = (0..20_000).take_while(|key| careful.try_insert(key).is_ok()).count();
+    let (stopped, copied) = (careful.try_insert_batch(&[-1, -2, -3]), shared.try_insert(&1));
+    let cloned = large.try_clone().map(drop);
     growing.extend(0..20_000);
+    let after_overfilling = growing.try_insert_batch(&Vec::from_iter(-100..0));
     let collected = (0..20_000).take_while(|key| collector.insert(key).is_ok()).count();
     LIMIT.set(usize::MAX);
 
-    assert_eq!(refused.unwrap_err().kind(), ErrorKind::OutOfMemory);
+    for result in [refused, stopped, copied.map(drop), cloned, after_overfilling] {
+        assert_eq!(result.unwrap_err().kind(), ErrorKind::OutOfMemory);
+    }
+    assert!(careful.contains_iter(0..taken).all(|hit| hit) && careful.current_rate() < 0.01);
+    assert!(growing.is_overfull() && !careful.is_overfull());
     assert!(growing.contains_iter(0..20_000).all(|hit| hit) && growing.current_rate() > 0.01);
     assert_eq!(collected, 1024);
     assert!(collector.finish().unwrap().filter.contains_iter(0..1024).all(|hit| hit));

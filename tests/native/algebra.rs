@@ -18,8 +18,8 @@ fn a_union_of_shards_is_one_build_byte_for_byte() {
 }
 
 #[test]
-fn a_union_of_sizes_that_fold_is_a_build_of_the_smaller() {
-    let keys = random_keys(2, 1000);
+fn a_larger_filter_folds_into_a_smaller_while_the_rate_holds() {
+    let keys = random_keys(2, 20_000);
     for (layout, rate) in SHAPES {
         let build = |bytes, keys: &[u64]| {
             let mut filter =
@@ -27,10 +27,40 @@ fn a_union_of_sizes_that_fold_is_a_build_of_the_smaller() {
             filter.insert_batch(keys);
             filter
         };
-        let (small, large) = (build(3840, &keys[..500]), build(3 * 3840, &keys[500..]));
-        for (mut ours, theirs) in [(small.clone(), &large), (large.clone(), &small)] {
-            ours.union_with(theirs).unwrap();
-            assert_eq!(ours, build(3840, &keys));
+        let mut small = build(3840, &keys[..400]);
+        small.union_with(&build(3 * 3840, &keys[400..800])).unwrap();
+        assert_eq!(small, build(3840, &keys[..800]));
+
+        let full = build(3 * 3840, &keys[..3 * small.capacity()]);
+        assert_fails(small.union_with(&full), "past the target");
+        assert_eq!(small, build(3840, &keys[..800]));
+    }
+}
+
+#[test]
+fn a_union_never_shrinks_its_receiver() {
+    let (mut large, mut small) = (empty(SHAPES[1], 1_000_000), empty(SHAPES[1], 100));
+    large.extend(0..1_000_000);
+    let before = large.clone();
+    large.union_with(&small).unwrap();
+    small.insert("a");
+    assert_fails(large.union_with(&small), "with empty_like() or --like");
+    assert_eq!(large, before);
+}
+
+#[test]
+fn a_union_into_an_empty_like_always_succeeds() {
+    let rule = TextRule { ignore_case: true, trim: false };
+    for ((layout, rate), grows) in SHAPES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let builder = AnyFilter::builder().layout(layout).rate(rate).seed(3).capacity(50);
+        let mut filter = builder.growing(grows).text_rule(rule).build().unwrap();
+        filter.extend((0..5000).map(|id| id.to_string()));
+        let bytes = filter.to_bytes();
+        for like in [filter.empty_like(), AnyView::from_bytes(&bytes).unwrap().empty_like()] {
+            let mut like = like.unwrap();
+            assert!(like.is_empty() && !filter.is_empty());
+            like.union_with(&filter).unwrap();
+            assert!(like.to_bytes() == bytes);
         }
     }
 }
@@ -57,7 +87,7 @@ fn folding_loses_no_key_and_meets_the_rate() {
         assert_eq!(hits(&filter, &keys), count);
         assert!(filter.current_rate() <= rate);
         assert!(
-            filter.size_in_bytes() <= 3 * empty(shape, count as u64).size_in_bytes(),
+            filter.size_in_bytes() <= 3 * empty(shape, count).size_in_bytes(),
             "{filter:?} for {count}"
         );
         assert_eq!(AnyFilter::from_bytes(&filter.to_bytes()).unwrap(), filter);
@@ -99,5 +129,7 @@ fn a_filter_in_the_callers_memory_takes_a_union_but_cannot_shrink() {
     let mut filter = BloomInPlace::new(sized(640).plan(), &mut blocks).unwrap();
     filter.union_with(&larger).unwrap();
     assert!(filter.contains("a"));
-    assert_fails(filter.union_with(&sized(320)), "does not fold into");
+    let mut smaller = sized(320);
+    smaller.insert("b");
+    assert_fails(filter.union_with(&smaller), "cannot go into a larger");
 }

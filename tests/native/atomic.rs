@@ -68,3 +68,20 @@ fn a_shared_buffer_is_not_written() {
     assert!(AtomicBloomFilter::from(BloomFilter::from_buffer(bytes.clone()).unwrap()).insert("a"));
     assert!(!BloomFilter::from_bytes(&bytes).unwrap().contains("a"));
 }
+
+#[test]
+fn it_is_measured_saved_and_cleared_in_place() {
+    for (layout, rate) in &SHAPES[..5] {
+        let builder = BloomFilter::builder().layout(*layout).rate(*rate).capacity(300_000);
+        let (mut plain, keys) = (builder.build().unwrap(), random_keys(3, 200_000));
+        let shared = AtomicBloomFilter::from(plain.clone());
+        plain.insert_batch(&keys);
+        shared.insert_batch(&keys);
+        assert!(shared.to_bytes() == plain.to_bytes() && shared.digest() == plain.digest());
+        assert!((shared.estimated_keys() / plain.estimated_keys() - 1.0).abs() < 1e-9);
+        assert!((shared.current_rate() / plain.current_rate() - 1.0).abs() < 1e-9);
+        assert!(!shared.is_empty());
+        shared.clear();
+        assert!(shared.is_empty() && !shared.contains(&keys[0]));
+    }
+}

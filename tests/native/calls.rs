@@ -3,14 +3,22 @@
 use crate::{SHAPES, bits, empty, random_keys};
 use bloomline::{BloomFilter, Error, Key};
 
-fn check_all_forms<K: Key>(keys: &[K]) {
+fn check_all_forms<K: Key + Sync>(keys: &[K]) {
     for shape in SHAPES {
         let (inserted, mut filter) = (&keys[..keys.len() / 2], empty(shape, 1000));
         let (mut batched, mut extended) = (filter.clone(), filter.clone());
         inserted.iter().for_each(|key| _ = filter.insert(key));
         batched.insert_batch(inserted);
         extended.extend(inserted.iter().filter(|_| true));
-        assert!(batched == filter && extended == filter);
+        let mut others = [(); 3].map(|()| filter.empty_like().unwrap());
+        let mut inserter = others[0].inserter();
+        inserted.iter().for_each(|key| inserter.push(key));
+        drop(inserter);
+        others[1].try_insert_batch(inserted).unwrap();
+        others[2].par_extend(inserted);
+        for other in others.iter().chain([&batched, &extended]) {
+            assert!(other.to_bytes() == filter.to_bytes());
+        }
 
         let expected = Vec::from_iter(keys.iter().map(|key| filter.contains(key)));
         let rows = Vec::from_iter((0..keys.len() as u32).filter(|&row| expected[row as usize]));
@@ -37,6 +45,7 @@ fn all_forms_agree() {
     for len in [0, 1, 7, 8, 127, 128, 129, 256, 1024, 1025, 4096, 4097] {
         let keys = random_keys(len as u64, len);
         check_all_forms(&keys);
+        check_all_forms(&Vec::from_iter(keys.iter().map(|&key| (key % 3 > 0).then_some((key, "a")))));
         check_all_forms(&Vec::from_iter(
             keys.iter().map(|key| key.to_string().repeat(8)[..(key % 140) as usize].to_owned()),
         ));
@@ -67,4 +76,31 @@ fn clear_clone_equality_and_debug() {
 #[test]
 fn an_error_is_one_word() {
     assert_eq!(size_of::<Result<(), Error>>(), size_of::<usize>());
+}
+
+#[test]
+fn it_collects_and_starts_from_a_plan() {
+    let fitted: BloomFilter = (0..3000).map(|id| id % 1000).collect();
+    assert!(fitted.capacity() == 1000 && fitted.contains_iter(0..1000).all(|hit| hit));
+    let grown: bloomline::GrowingFilter = (0..50_000).filter(|id| id % 2 == 0).collect();
+    assert!(grown.contains(&49_998) && grown.current_rate() < 0.01);
+
+    let mut planned = BloomFilter::from_plan(fitted.plan()).unwrap();
+    assert!(planned.is_empty());
+    planned.extend(0..1000);
+    assert_eq!(planned, fitted);
+    crate::assert_fails(bloomline::ClassicFilter::from_plan(fitted.plan()), "blocked layout");
+}
+
+#[test]
+fn a_filter_is_overfull_only_past_its_capacity() {
+    for (shape, capacity) in SHAPES.into_iter().flat_map(|it| [(it, 10), (it, 1000)]) {
+        for seed in 0..200 {
+            let mut filter = empty(shape, capacity);
+            filter.insert_batch(&random_keys(seed, capacity));
+            assert!(!filter.is_overfull(), "{filter:?}");
+            filter.insert_batch(&random_keys(!seed, filter.room() + capacity / 2 + 100));
+            assert!(filter.is_overfull() && filter.room() == 0, "{filter:?}");
+        }
+    }
 }

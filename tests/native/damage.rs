@@ -49,9 +49,12 @@ fn swapped_chunks_are_noticed_even_with_their_checksums() {
 
 #[test]
 fn a_well_sealed_header_is_still_checked() {
-    let edits: [(usize, &[u8], &str); 10] = [
+    let edits: [(usize, &[u8], &str); 13] = [
         (0, b"PK", "not a bloomline filter"),
-        (8, &[2], "format version 2"),
+        (8, &[3], "format version 3"),
+(23, &[0x80], "kind"),
+(27, &[3], "flags 3"),
+(27, &[0x81], "flags 129"),
         (10, &[4], "text rule"),
         (12, &[0], "0 stages"),
         (16, &[0], "another hash function"),

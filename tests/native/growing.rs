@@ -47,17 +47,51 @@ fn batches_match_single_inserts_across_growth_and_storage() {
 }
 
 #[test]
-fn a_union_keeps_every_key_and_states_a_rate_that_holds() {
-    let (keys, absent) = (random_keys(4, 300_000), random_keys(5, 200_000));
-    let mut union = grown(1000, &[]);
-    for (shard, start) in keys[..100_000].chunks(20_000).zip([1000, 1000, 1000, 77, 50_000]) {
-        union.union_with(&grown(start, shard)).unwrap();
+fn unions_hold_the_target_until_one_is_refused() {
+    let (keys, absent) = (random_keys(4, 900_000), random_keys(5, 200_000));
+    let (mut union, mut merged) = (grown(4096, &[]), 0);
+    for shard in keys[..600_000].chunks(20_000) {
+        let before = union.clone();
+        if let Err(error) = union.union_with(&grown(4096, shard)) {
+            assert!(error.to_string().contains("one fixed capacity") && union == before);
+            break;
+        }
+        merged += shard.len();
     }
-    union.insert_batch(&keys[100_000..]);
+    assert!((40_000..600_000).contains(&merged), "{merged}");
+    // Later stages make do with the rate that is left.
+    union.insert_batch(&keys[merged..]);
     let union = GrowingFilter::from_bytes(&union.to_bytes()).unwrap();
-    assert_eq!(hits(&union, &keys), keys.len());
-    assert!((0.011..0.04).contains(&union.rate()));
-    assert!(hits(&union, &absent) as f64 <= union.rate() * absent.len() as f64);
+    assert_eq!((hits(&union, &keys), union.rate()), (keys.len(), 0.01));
+    assert!(union.plans().map(|plan| plan.rate()).sum::<f64>() <= 0.01);
+    assert!(hits(&union, &absent) <= absent.len() / 100);
+}
+
+#[test]
+fn it_grows_on_at_the_lowest_rate_that_64_bits_allow() {
+    let mut filter = GrowingFilter::builder().rate(1e-13).build().unwrap();
+    filter.try_insert_batch(&Vec::from_iter(0..2_000_000u64)).unwrap();
+    let floor = filter.capacity() as f64 / 2f64.powi(64);
+    assert!(filter.capacity() >= 2_000_000 && floor > 1e-13 && !filter.is_overfull());
+    assert!(filter.plans().map(|plan| plan.rate()).sum::<f64>() < 1e-13 + 1.3 * floor);
+    assert_eq!(filter.contains_iter(2_000_000..3_000_000).filter(|&hit| hit).count(), 0);
+}
+
+#[test]
+fn at_the_last_stage_a_fallible_insert_is_refused() {
+    // Stages of one block each, and no room.
+    let one = grown(1, &[]).to_bytes();
+    let mut header = one[..24].to_vec();
+    header[12..14].copy_from_slice(&1024u16.to_le_bytes());
+    header.extend(one[24..56].repeat(1024).into_iter().chain(0.01f64.to_le_bytes()));
+    header.resize((header.len() + 16).next_multiple_of(64) - 8, 0);
+    header.extend(twox_hash::XxHash3_64::oneshot(&header).to_le_bytes());
+    header.resize(header.len() + 1024 * (64 + 8) + 16, 0);
+
+    let mut filter = GrowingFilter::from_bytes_unverified(&header).unwrap();
+    assert_eq!(filter.try_insert(&1).unwrap_err().kind(), bloomline::ErrorKind::Full);
+    assert!(!filter.contains(&1) && filter.insert(&1) && filter.contains(&1));
+    assert_fails(filter.try_insert_batch(&[2, 3]), "with a fixed capacity");
 }
 
 #[test]
@@ -81,10 +115,10 @@ fn what_would_lose_keys_or_the_rate_is_refused() {
 
     let loose = |seed| {
         let mut filter = GrowingFilter::new(100, 0.9).unwrap();
-        filter.insert_batch(&random_keys(seed, 5000));
+        filter.insert_batch(&random_keys(seed, 50_000));
         filter
     };
     let mut ours = loose(1);
-    assert_fails(ours.union_with(&loose(2)), "the union would have a rate of");
+    assert_fails(ours.union_with(&loose(2)), "would leave none of the target rate");
     assert_eq!(ours, loose(1));
 }

@@ -1,9 +1,11 @@
 //! Equal values are one key, and unequal ones are not.
 
 use crate::random_keys;
-use bloomline::{BigDecimal, Decimal, Key, KeyHash, StdHash, TextRule, TimeSpan, Timestamp};
-use std::collections::HashSet;
-use std::net::IpAddr;
+use bloomline::{BigDecimal, Decimal, Key, KeyHash, Row, UuidBytes, StdHash, TextRule, TimeSpan, Timestamp};
+use std::collections::{HashSet, VecDeque};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, SystemTime};
 
 macro_rules! one_key {
@@ -87,6 +89,22 @@ fn each_group_is_one_key_and_no_two_groups_are() {
         one_key!((1, 2), (1.0, 2u8)),
         one_key!((2, 1), (2u64, true)),
         one_key!((0, 0), (false, -0.0)),
+        one_key!(("a", ("b", 443)), ("a", (b"b", 443.0)), (("a",), ("b", 443))),
+        one_key!(("b", ("a", 443)), ('b', ('a', 443))),
+        one_key!((("a", "b"), 443), (("a", 'b'), 443)),
+        one_key!(("a", "b", 443), Row::<&dyn Key>(&[&"a", &"b", &443])),
+        one_key!(7, Some(7u8), NonZero::new(7i64).unwrap(), Row(&[7])),
+        one_key!(None::<u8>, None::<&str>, Some(None::<()>)),
+        one_key!((None::<u8>, 1), (None::<f64>, true)),
+        one_key!((ip("10.0.0.1"), 80), "10.0.0.1:80".parse::<SocketAddr>().unwrap()),
+        one_key!("/a/b", Path::new("/a/b"), Path::new("//a/./b/"), PathBuf::from("/a//b")),
+        one_key!("../a", Path::new("../a/")),
+        one_key!([1, 2], b"\x01\x02", vec![1u64, 2], VecDeque::from([1.0, 2.0])),
+        one_key!([1, 256], vec![1u64, 256], VecDeque::from([1.0, 256.0])),
+        one_key!(["x"], vec![b"x"]),
+        one_key!([vec!["x"], vec![]], vec![&["x"][..], &[]]),
+        one_key!([vec![], vec!["x"]], vec![&[][..], &["x"]]),
+        one_key!([9u8; 16], UuidBytes([9; 16])),
         one_key!(StdHash("alice"), StdHash(String::from("alice"))),
         one_key!(StdHash("carol"), StdHash(String::from("carol"))),
     ];
@@ -118,4 +136,13 @@ fn text_rules_reach_every_part_and_length() {
     }
     assert_eq!(" A".key_hash(TextRule { trim: false, ..both }), KeyHash::of(" a"));
     assert_eq!(" AÉ".key_hash(TextRule { ignore_case: false, ..both }), KeyHash::of("AÉ"));
+}
+
+#[test]
+#[cfg(all(feature = "uuid", feature = "bytes"))]
+fn other_crates_types_are_their_bytes() {
+    let uuid = uuid::Uuid::from_u128(0x123e4567_e89b_12d3_a456_426614174000);
+    one_key!(uuid, UuidBytes(*uuid.as_bytes()), bytes::Bytes::copy_from_slice(uuid.as_bytes()));
+    assert_eq!(UuidBytes(*uuid.as_bytes()).to_string(), uuid.to_string());
+    assert_eq!(uuid.key_kinds(), bloomline::Kinds::UUID);
 }

@@ -6,15 +6,21 @@ mod backends;
 mod calls;
 mod collector;
 mod damage;
+#[cfg(feature = "derive")]
+mod derive;
 mod files;
 mod growing;
+mod key_types;
 mod keys;
+mod lines;
 mod parallel;
 mod rates;
 mod reference;
+mod sequences;
 mod sizing;
 mod storage;
 mod vectors;
+mod version1;
 
 use bloomline::{AnyFilter, Layout, Result};
 use rand::rngs::SmallRng;
@@ -37,21 +43,18 @@ fn random_keys(seed: u64, count: usize) -> Vec<u64> {
     SmallRng::seed_from_u64(seed).random_iter().take(count).collect()
 }
 
-fn empty((layout, rate): (Layout, f64), capacity: u64) -> AnyFilter {
+fn empty((layout, rate): (Layout, f64), capacity: usize) -> AnyFilter {
     AnyFilter::builder().layout(layout).rate(rate).capacity(capacity).build().unwrap()
 }
 
-fn holding(shape: (Layout, f64), capacity: u64, keys: &[u64]) -> AnyFilter {
+fn holding(shape: (Layout, f64), capacity: usize, keys: &[u64]) -> AnyFilter {
     let mut filter = empty(shape, capacity);
     filter.insert_batch(keys);
     filter
 }
 
-fn hits<C: bloomline::generic::Native, K: bloomline::Key>(
-    filter: &bloomline::Filter<C>,
-    keys: &[K],
-) -> usize {
-    filter.contains_batch_into(keys, &mut vec![0; keys.len().div_ceil(64)])
+fn hits<K: bloomline::Key>(filter: &impl bloomline::AsView, keys: &[K]) -> usize {
+    filter.as_view().contains_batch_into(keys, &mut vec![0; keys.len().div_ceil(64)])
 }
 
 fn bits(bitmap: &[u64], len: usize) -> Vec<bool> {

@@ -13,7 +13,7 @@ pub fn samples(keys: &[u64]) -> Vec<AnyFilter> {
     growing.insert_batch(keys);
     growing.set_metadata(b"made by the tests").unwrap();
     SHAPES
-        .map(|shape| holding(shape, keys.len() as u64, keys))
+        .map(|shape| holding(shape, keys.len(), keys))
         .into_iter()
         .chain([growing])
         .collect()
