@@ -28,7 +28,7 @@ fn compare<K: Key>(keys: &[K], absent: &[K]) -> Result<(), Box<dyn Error>> {
     println!("layout       bytes  bits/key  insert ns  hit ns  miss ns  found  measured rate");
     let mut bitmap = vec![0; keys.len().max(absent.len()).div_ceil(64)];
     for layout in [Layout::Blocked, Layout::Classic] {
-        let builder = AnyFilter::builder().layout(layout).capacity(keys.len() as u64).rate(RATE);
+        let builder = AnyFilter::builder().layout(layout).capacity(keys.len()).rate(RATE);
         let (mut filter, mut found, mut wrong) = (builder.build()?, 0, 0);
         let insert = time(keys.len(), || filter.insert_batch(keys));
         let hit = time(keys.len(), || found = filter.contains_batch_into(keys, &mut bitmap));

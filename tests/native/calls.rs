@@ -45,7 +45,9 @@ fn all_forms_agree() {
     for len in [0, 1, 7, 8, 127, 128, 129, 256, 1024, 1025, 4096, 4097] {
         let keys = random_keys(len as u64, len);
         check_all_forms(&keys);
-        check_all_forms(&Vec::from_iter(keys.iter().map(|&key| (key % 3 > 0).then_some((key, "a")))));
+        check_all_forms(&Vec::from_iter(
+            keys.iter().map(|&key| (key % 3 > 0).then_some((key, "a"))),
+        ));
         check_all_forms(&Vec::from_iter(
             keys.iter().map(|key| key.to_string().repeat(8)[..(key % 140) as usize].to_owned()),
         ));

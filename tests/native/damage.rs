@@ -52,9 +52,9 @@ fn a_well_sealed_header_is_still_checked() {
     let edits: [(usize, &[u8], &str); 13] = [
         (0, b"PK", "not a bloomline filter"),
         (8, &[3], "format version 3"),
-(23, &[0x80], "kind"),
-(27, &[3], "flags 3"),
-(27, &[0x81], "flags 129"),
+        (23, &[0x80], "kind"),
+        (27, &[3], "flags 3"),
+        (27, &[0x81], "flags 129"),
         (10, &[4], "text rule"),
         (12, &[0], "0 stages"),
         (16, &[0], "another hash function"),

@@ -27,7 +27,10 @@ enum Never {}
 
 #[track_caller]
 fn assert_same(derived: impl Key, plain: impl Key) {
-    assert_eq!((KeyHash::of(&derived), derived.key_kinds()), (KeyHash::of(&plain), plain.key_kinds()));
+    assert_eq!(
+        (KeyHash::of(&derived), derived.key_kinds()),
+        (KeyHash::of(&plain), plain.key_kinds())
+    );
 }
 
 #[test]
@@ -47,7 +50,8 @@ fn it_follows_the_filters_rules() {
     digests.try_insert(&Digest("BEEF".into())).unwrap();
     assert!(digests.contains(b"\xbe\xef") && digests.kinds() == Kinds::BYTES);
 
-    let mut visits = builder.text_rule(TextRule { ignore_case: true, trim: false }).build().unwrap();
+    let mut visits =
+        builder.text_rule(TextRule { ignore_case: true, trim: false }).build().unwrap();
     visits.insert(&Visit { user: 7, page: "/Home" });
     assert!(visits.contains(&(7, "/home")) && !visits.contains(&(7, "/away")));
 }

@@ -63,9 +63,15 @@ fn text_is_read_as_the_declared_type() {
         let (mut batched, mut extended) = (typed(key_type), typed(key_type));
         batched.insert_batch(&[text; 20]);
         extended.extend([text]);
-        for filter in [with(typed(key_type), text), with(typed(key_type), value), batched, extended] {
-            assert!(finds(&filter, text) && finds(&filter, value) && !finds(&filter, other), "{text}");
-            assert!(filter.contains(&filter.hash(text)) && !filter.kinds().contains(Kinds::UNKNOWN));
+        for filter in [with(typed(key_type), text), with(typed(key_type), value), batched, extended]
+        {
+            assert!(
+                finds(&filter, text) && finds(&filter, value) && !finds(&filter, other),
+                "{text}"
+            );
+            assert!(
+                filter.contains(&filter.hash(text)) && !filter.kinds().contains(Kinds::UNKNOWN)
+            );
         }
     }
 }
@@ -96,7 +102,9 @@ fn an_insert_that_cannot_be_refused_is_stored_and_ends_the_refusals() {
         |filter, keys| filter.insert_batch(keys),
         |filter, keys| filter.extend(keys),
         |filter, keys| filter.par_insert_batch(&keys.repeat(20_000)),
-        |filter, keys| keys.iter().fold(&mut filter.inserter(), |it, key| (it.push(key), it).1).push("1"),
+        |filter, keys| {
+            keys.iter().fold(&mut filter.inserter(), |it, key| (it.push(key), it).1).push("1")
+        },
     ];
     for insert in inserts {
         let mut numbers = typed(KeyType::Int64);
@@ -152,25 +160,36 @@ fn filters_merge_if_their_types_suit() {
 
 #[test]
 fn a_join_is_refused_a_family_that_was_never_held() {
-    let compare = |held: &dyn Key, key: &dyn Key| with(typed(None), held).key_rules().check_comparable(key.key_kinds());
+    let compare = |held: &dyn Key, key: &dyn Key| {
+        with(typed(None), held).key_rules().check_comparable(key.key_kinds())
+    };
     assert_fails(compare(&"1", &1), "holds text keys, so it would miss integer keys");
     assert_fails(compare(&UuidBytes([0; 16]), &"0"), "holds uuid keys");
     assert_fails(compare(&("a", 1), &("a", "1")), "part 2 of the filter's keys is a number");
-    for (held, key) in [(&1 as &dyn Key, &1.5 as &dyn Key), (&"a", b"a"), (&KeyHash::of(&1), &"a"), (&None::<u8>, &1)] {
+    for (held, key) in [
+        (&1 as &dyn Key, &1.5 as &dyn Key),
+        (&"a", b"a"),
+        (&KeyHash::of(&1), &"a"),
+        (&None::<u8>, &1),
+    ] {
         compare(held, key).unwrap();
     }
 }
 
 #[test]
 fn a_text_rule_leaves_addresses_and_uuids_alone() {
-    let ruled = || AnyFilter::builder().capacity(10).rate(1e-9).text_rule(IGNORE_CASE).build().unwrap();
+    let ruled =
+        || AnyFilter::builder().capacity(10).rate(1e-9).text_rule(IGNORE_CASE).build().unwrap();
     let filter = with(ruled(), &ip("10.0.0.65"));
     assert!(finds(&filter, ip("10.0.0.65")) && !finds(&filter, ip("10.0.0.97")));
 
     // A UUID still equals its bytes, alone or in a tuple.
     let (uuid, bytes) = (UuidBytes([b'A'; 16]), [b'A'; 16]);
     assert!(finds(&with(ruled(), &uuid), bytes) && finds(&with(ruled(), &bytes), uuid));
-    assert!(finds(&with(ruled(), &("X", uuid)), ("x", bytes)) && finds(&with(ruled(), &("X", bytes)), ("x", uuid)));
+    assert!(
+        finds(&with(ruled(), &("X", uuid)), ("x", bytes))
+            && finds(&with(ruled(), &("X", bytes)), ("x", uuid))
+    );
     assert!(!finds(&with(ruled(), &uuid), UuidBytes([b'a'; 16])));
 }
 

@@ -1,11 +1,13 @@
 //! Equal values are one key, and unequal ones are not.
 
 use crate::random_keys;
-use bloomline::{BigDecimal, Decimal, Key, KeyHash, Row, UuidBytes, StdHash, TextRule, TimeSpan, Timestamp};
+use bloomline::{
+    BigDecimal, Decimal, Key, KeyHash, Row, StdHash, TextRule, TimeSpan, Timestamp, UuidBytes,
+};
 use std::collections::{HashSet, VecDeque};
+use std::net::{IpAddr, SocketAddr};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::net::{IpAddr, SocketAddr};
 use std::time::{Duration, SystemTime};
 
 macro_rules! one_key {

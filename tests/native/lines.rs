@@ -33,7 +33,10 @@ fn each_kind_is_found_by_its_text_with_one_probe() {
         assert_eq!(query(&with(typed(None), key), None, line).unwrap(), (true, 1), "{line}");
     }
     let mixed = with(with(typed(None), &0.5), &Decimal::new(1, 1));
-    assert_eq!([query(&mixed, None, "0.1").unwrap(), query(&mixed, None, "0.5").unwrap()], [(true, 2), (true, 1)]);
+    assert_eq!(
+        [query(&mixed, None, "0.1").unwrap(), query(&mixed, None, "0.5").unwrap()],
+        [(true, 2), (true, 1)]
+    );
     assert_eq!(query(&mixed, None, "alice").unwrap(), (false, 0));
 }
 

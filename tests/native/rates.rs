@@ -21,7 +21,7 @@ fn measured<K: Key>(
 fn structured_keys_meet_the_target_at_capacity() {
     const KEYS: u64 = 30_000;
     for (layout, rate) in LAYOUTS.into_iter().flat_map(|layout| [(layout, 0.1), (layout, 0.01)]) {
-        let filter = &mut empty((layout, rate), KEYS);
+        let filter = &mut empty((layout, rate), KEYS as usize);
         let probes = (3000.0 / rate) as u64;
         let check = |name: &str, measured: f64| {
             assert!(measured <= 1.1 * rate, "{name}, {layout}: {measured} for {rate}")
@@ -59,7 +59,7 @@ fn tiny_filters_meet_the_target_on_average() {
     {
         let filter = &mut empty((layout, 0.01), keys);
         let mean = (0..SETS)
-            .map(|set| measured(filter, set * 1000, keys, 500, |index| index))
+            .map(|set| measured(filter, set * 1000, keys as u64, 500, |index| index))
             .sum::<f64>()
             / SETS as f64;
         assert!(mean <= 0.0105, "{layout}, {keys} keys: {mean}");

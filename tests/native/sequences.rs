@@ -76,7 +76,8 @@ fn no_key_is_lost_and_the_rate_holds_unless_a_call_failed() {
             let other = models.choose(random).unwrap().clone();
             let model = &mut models[random.random_range(0..3)];
             let count = if grows { 1500 } else { model.filter.capacity() / 3 + 2 };
-            let keys = Vec::from_iter((0..random.random_range(0..count)).map(|_| random.random::<u64>()));
+            let keys =
+                Vec::from_iter((0..random.random_range(0..count)).map(|_| random.random::<u64>()));
             match random.random_range(0..9) {
                 0 | 1 => {
                     model.filter.try_insert_batch(&keys).unwrap();

@@ -99,7 +99,7 @@ fn nonsense_is_refused_by_name() {
         assert_fails(GrowingFilter::new(10, rate), &format!("rate is {rate:?}"));
     }
     let builder = BloomFilter::builder();
-    for keys in [10u64.pow(18), u64::MAX] {
+    for keys in [10usize.pow(18), usize::MAX] {
         assert_fails(builder.capacity(keys).plan(), &format!("cannot hold {keys} keys"));
         assert_fails(ClassicFilter::builder().capacity(keys).plan(), "the most keys at 0.01 is");
     }

@@ -12,11 +12,7 @@ pub fn samples(keys: &[u64]) -> Vec<AnyFilter> {
     let mut growing = AnyFilter::builder().growing(true).capacity(3).build().unwrap();
     growing.insert_batch(keys);
     growing.set_metadata(b"made by the tests").unwrap();
-    SHAPES
-        .map(|shape| holding(shape, keys.len(), keys))
-        .into_iter()
-        .chain([growing])
-        .collect()
+    SHAPES.map(|shape| holding(shape, keys.len(), keys)).into_iter().chain([growing]).collect()
 }
 
 #[test]

@@ -3,8 +3,13 @@
 //! tests/vectors/check.py holds them to docs/format.md with code of its own.
 
 use bloomline::{
-    AnyFilter, BigDecimal, Decimal, Key, KeyHash, Layout, TextRule, TimeSpan, Timestamp,
+    AnyFilter, BigDecimal, Builder, Decimal, Key, KeyHash, KeyType, Layout, Row, TextRule,
+    TimeSpan, Timestamp, UuidBytes,
 };
+use serde_json::Value;
+
+const VERSION_1_KEYS: &str = include_str!("../vectors/keys.tsv");
+const VERSION_2_KEYS: &str = include_str!("../vectors/keys-v2.tsv");
 
 fn from_hex(text: &str) -> Vec<u8> {
     (0..text.len())
@@ -13,79 +18,120 @@ fn from_hex(text: &str) -> Vec<u8> {
         .collect()
 }
 
-fn hash(kind: &str, value: &str, rule: TextRule) -> KeyHash {
+fn key(kind: &str, value: &str) -> Box<dyn Key> {
     match kind {
-        "text" => value.key_hash(rule),
-        "bytes" => from_hex(value).key_hash(rule),
-        "integer" => KeyHash::of(&value.parse::<i128>().unwrap()),
-        "big" => KeyHash::of(&BigDecimal::new(false, &from_hex(value), 0)),
-        "float" => KeyHash::of(&value.parse::<f64>().unwrap()),
+        "text" => Box::new(value.to_owned()),
+        "bytes" => Box::new(from_hex(value)),
+        "uuid" => Box::new(UuidBytes(from_hex(value).try_into().unwrap())),
+        "integer" => Box::new(value.parse::<i128>().unwrap()),
+        "big" => Box::new(BigDecimal::new(false, from_hex(value).leak(), 0)),
+        "float" => Box::new(value.parse::<f64>().unwrap()),
         "decimal" => {
             let (whole, fraction) = value.split_once('.').unwrap();
-            KeyHash::of(&Decimal::new(
+            Box::new(Decimal::new(
                 format!("{whole}{fraction}").parse().unwrap(),
                 fraction.len() as i32,
             ))
         }
-        "instant" => KeyHash::of(&Timestamp::from_nanos(value.parse().unwrap())),
-        "span" => KeyHash::of(&TimeSpan::from_nanos(value.parse().unwrap())),
-        "ip" => value.parse::<std::net::IpAddr>().unwrap().key_hash(rule),
-        "tuple" => value
-            .split_terminator(',')
-            .map(|part| part.key_hash(rule))
-            .reduce(KeyHash::then)
-            .unwrap_or(KeyHash::of(&())),
+        "instant" => Box::new(Timestamp::from_nanos(value.parse().unwrap())),
+        "span" => Box::new(TimeSpan::from_nanos(value.parse().unwrap())),
+        "ip" => Box::new(value.parse::<std::net::IpAddr>().unwrap()),
+        "tuple" => structure(&value.split_terminator(',').collect()),
+        "json" => structure(&serde_json::from_str(value).unwrap()),
         _ => panic!("no key kind {kind}"),
     }
 }
 
-fn rows() -> impl Iterator<Item = [&'static str; 3]> {
-    include_str!("../vectors/keys.tsv")
-        .lines()
-        .map(|line| Vec::from_iter(line.split('\t')).try_into().unwrap())
+/// An array is a tuple, and an object is a sequence or a key of its kind.
+fn structure(value: &Value) -> Box<dyn Key> {
+    match value {
+        Value::Array(parts) => Box::new(Row(&*Vec::from_iter(parts.iter().map(structure)).leak())),
+        Value::Object(object) => match object.iter().next().unwrap() {
+            (_, Value::Array(items)) => Box::new(Vec::from_iter(items.iter().map(structure))),
+            (kind, text) => key(kind, text.as_str().unwrap()),
+        },
+        Value::String(text) => Box::new(text.clone()),
+        number_or_null => Box::new(number_or_null.as_i64()),
+    }
+}
+
+fn rows(table: &'static str) -> impl Iterator<Item = [&'static str; 3]> {
+    table.lines().map(|line| Vec::from_iter(line.split('\t')).try_into().unwrap())
+}
+
+fn keys(table: &'static str) -> impl Iterator<Item = Box<dyn Key>> {
+    rows(table).map(|[kind, value, _]| key(kind, value))
 }
 
 #[test]
 fn key_hashes_are_pinned() {
-    assert!(rows().count() > 40);
-    for [kind, value, expected] in rows() {
+    assert!(rows(VERSION_1_KEYS).count() > 40 && rows(VERSION_2_KEYS).count() > 10);
+    for [kind, value, expected] in rows(VERSION_1_KEYS).chain(rows(VERSION_2_KEYS)) {
         assert_eq!(
-            format!("{:016x}", hash(kind, value, TextRule::NONE).to_raw()),
+            format!("{:016x}", KeyHash::of(&key(kind, value)).to_raw()),
             expected,
             "{kind} {value}"
         );
     }
 }
 
-#[test]
-fn stored_filters_open_and_are_made_again_byte_for_byte() {
-    macro_rules! stored {
-        ($name:literal) => {
-            ($name, &include_bytes!(concat!("../vectors/v1-", $name, ".bloom"))[..])
-        };
-    }
+macro_rules! stored {
+    ($name:literal) => {
+        [
+            &include_bytes!(concat!("../vectors/v1-", $name, ".bloom"))[..],
+            &include_bytes!(concat!("../vectors/v2-", $name, ".bloom"))[..],
+        ]
+    };
+}
+
+fn cases() -> [(&'static str, [&'static [u8]; 2], Builder<AnyFilter>); 8] {
     let builder = AnyFilter::builder().capacity(200);
-    let cases = [
-        (stored!("k4"), builder.rate(0.1)),
-        (stored!("k8"), builder.rate(0.01)),
-        (stored!("k16"), builder.rate(1e-5).seed(0x0123_4567_89ab_cdef)),
-        (stored!("compact"), builder.rate(1e-6).layout(Layout::Compact)),
-        (stored!("classic"), builder.rate(0.01).layout(Layout::Classic)),
-        (stored!("growing"), builder.capacity(4).growing(true)),
-        (stored!("text-rule"), builder.text_rule(TextRule { ignore_case: true, trim: true })),
-        (stored!("two-chunks"), builder.capacity(53_000)),
-    ];
-    for ((name, stored), builder) in cases {
-        let mut filter = builder.build().unwrap();
-        let hashes =
-            Vec::from_iter(rows().map(|[kind, value, _]| hash(kind, value, filter.text_rule())));
-        filter.insert_batch(&hashes);
-        filter.set_metadata(name.as_bytes()).unwrap();
-        assert_eq!(
-            crate::hits(&AnyFilter::from_bytes(stored).unwrap(), &hashes),
-            hashes.len(),
-            "{name}"
-        );
-        assert!(filter.to_bytes() == stored, "{name}");
+    [
+        ("k4", stored!("k4"), builder.rate(0.1)),
+        ("k8", stored!("k8"), builder.rate(0.01)),
+        ("k16", stored!("k16"), builder.rate(1e-5).seed(0x0123_4567_89ab_cdef)),
+        ("compact", stored!("compact"), builder.rate(1e-6).layout(Layout::Compact)),
+        ("classic", stored!("classic"), builder.rate(0.01).layout(Layout::Classic)),
+        ("growing", stored!("growing"), builder.capacity(4).growing(true)),
+        (
+            "text-rule",
+            stored!("text-rule"),
+            builder.text_rule(TextRule { ignore_case: true, trim: true }),
+        ),
+        ("two-chunks", stored!("two-chunks"), builder.capacity(53_000)),
+    ]
+}
+
+#[test]
+fn version_1_filters_open_and_their_bits_are_made_again() {
+    for (name, [stored, _], builder) in cases() {
+        let opened = AnyFilter::from_bytes(stored).unwrap();
+        assert!(keys(VERSION_1_KEYS).all(|key| opened.contains(&key)), "{name}");
+        assert_eq!(AnyFilter::from_bytes(&opened.to_bytes()).unwrap(), opened);
+
+        // A union with an old filter takes on its hashes.
+        let mut again = builder.build().unwrap();
+        again.union_with(&opened.empty_like().unwrap()).unwrap();
+        again.extend(keys(VERSION_1_KEYS));
+        again.set_metadata(name.as_bytes()).unwrap();
+        assert_eq!(again, opened, "{name}");
     }
+}
+
+#[test]
+fn version_2_filters_are_made_again_byte_for_byte() {
+    let all = || keys(VERSION_1_KEYS).chain(keys(VERSION_2_KEYS));
+    for (name, [_, stored], builder) in cases() {
+        let mut filter = builder.build().unwrap();
+        filter.extend(all());
+        filter.set_metadata(name.as_bytes()).unwrap();
+        assert!(filter.to_bytes() == stored, "{name}");
+        let opened = AnyFilter::from_bytes(stored).unwrap();
+        assert!(all().all(|key| opened.contains(&key)), "{name}");
+    }
+    let mut hex = AnyFilter::builder().capacity(200).key_type(KeyType::Hex).build().unwrap();
+    hex.extend(
+        rows(VERSION_1_KEYS).filter(|[kind, ..]| *kind == "bytes").map(|[_, digits, _]| digits),
+    );
+    assert!(hex.to_bytes() == include_bytes!("../vectors/v2-hex.bloom"));
 }

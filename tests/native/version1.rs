@@ -24,12 +24,23 @@ impl<K: Key> Key for ByHand<K> {
 #[test]
 fn the_metadata_becomes_the_type_and_no_key_is_refused() {
     let hex = old!("hex");
-    assert_eq!((hex.key_type(), hex.kinds(), hex.metadata()), (Some(KeyType::Hex), Kinds::UNKNOWN, &[][..]));
-    assert!(finds(&hex, "BEEF") && finds(&hex, b"\xc0\xff\xee") && finds(&hex, "abcd") && finds(&hex, 7));
+    assert_eq!(
+        (hex.key_type(), hex.kinds(), hex.metadata()),
+        (Some(KeyType::Hex), Kinds::UNKNOWN, &[][..])
+    );
+    assert!(
+        finds(&hex, "BEEF")
+            && finds(&hex, b"\xc0\xff\xee")
+            && finds(&hex, "abcd")
+            && finds(&hex, 7)
+    );
     assert!(hex.try_contains("not hex").unwrap() && !finds(&hex, "nor this") && !finds(&hex, 8));
 
     for filter in [old!("text"), old!("int64")] {
-        assert!((1..=100).all(|id| filter.try_contains(&id).unwrap() && filter.contains(&id.to_string())));
+        assert!(
+            (1..=100)
+                .all(|id| filter.try_contains(&id).unwrap() && filter.contains(&id.to_string()))
+        );
         assert!(finds(&filter, 100.0) && !finds(&filter, 101) && !finds(&filter, "101"));
     }
 }
@@ -51,13 +62,21 @@ fn nested_tuples_and_ruled_addresses_keep_their_hashes() {
 #[test]
 fn an_old_filter_takes_keys_and_merges_with_new_ones() {
     let (old_key, key) = (("a", ("b", 443)), ("x", ("y", 1)));
-    let news = [with(typed(None), &("x", 1)), with(typed(None), &ByHand(key)), with(typed(None), &KeyHash::of(&key))];
+    let news = [
+        with(typed(None), &("x", 1)),
+        with(typed(None), &ByHand(key)),
+        with(typed(None), &KeyHash::of(&key)),
+    ];
     for (index, new) in news.iter().enumerate() {
         let old = with(old!("nested"), "added");
         for (mut both, other) in [(old.clone(), new), (new.clone(), &old)] {
             both.union_with(other).unwrap();
             assert!(finds(&both, old_key) && finds(&both, "added"));
-            assert!(if index == 0 { finds(&both, ("x", 1)) } else { finds(&both, key) && finds(&both, ByHand(key)) });
+            assert!(if index == 0 {
+                finds(&both, ("x", 1))
+            } else {
+                finds(&both, key) && finds(&both, ByHand(key))
+            });
         }
     }
     let mut old = old!("nested");

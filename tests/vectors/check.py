@@ -4,6 +4,7 @@ Needs the xxhash package. Run it as: python tests/vectors/check.py
 """
 
 import ipaddress
+import json
 import math
 import struct
 from collections.abc import Iterator
@@ -17,7 +18,10 @@ MASK = 2**64 - 1
 GOLDEN = 0x9E3779B97F4A7C15
 FACTOR = 0xF1357AEB
 SECRET = (0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3)
-BYTES, POSITIVE, NEGATIVE, NOT_FINITE, INSTANT, SPAN, TUPLE = (n * GOLDEN & MASK for n in range(7))
+BYTES, POSITIVE, NEGATIVE, NOT_FINITE, INSTANT, SPAN, TUPLE, NESTED, MISSING, SEQUENCE = (
+    n * GOLDEN & MASK for n in range(10)
+)
+HEX = 4
 CHUNK = 65536
 
 
@@ -49,12 +53,12 @@ def wyhash(data: bytes, seed: int) -> int:
     return mum(SECRET[1] ^ size, mum(a ^ SECRET[1], b ^ state))
 
 
-def fold(word: int) -> int:
+def xorshift(word: int) -> int:
     return word ^ word >> 32
 
 
 def step(word: int) -> int:
-    return fold(word) * FACTOR & MASK
+    return xorshift(word) * FACTOR & MASK
 
 
 def mix(word: int, salt: int) -> int:
@@ -83,7 +87,45 @@ def number_hash(number: Fraction) -> int:
     return wyhash(odd.to_bytes(16, "little") + struct.pack("<q", twos), domain)
 
 
-def key_hash(kind: str, value: str, rule: int = 0) -> int:
+def then(hashed: int, part: int) -> int:
+    return (xorshift(step(mix(hashed, TUPLE))) + part) & MASK
+
+
+def structure_hash(value: object, rule: int, version: int) -> int:
+    """Hash a key in JSON: an array is a tuple, and an object is a sequence or a key of its kind."""
+
+    def part_hash(part: object, version: int) -> int:
+        hashed = structure_hash(part, rule, version)
+        while isinstance(part, list) and len(part) == 1:
+            part = part[0]
+        return xorshift(step(mix(hashed, NESTED))) if isinstance(part, list) and version else hashed
+
+    match value:
+        case None:
+            return MISSING
+        case int():
+            return value & MASK
+        case str():
+            return key_hash("text", value, rule)
+        case []:
+            return TUPLE
+        case [only]:
+            return structure_hash(only, rule, version)
+        case list():
+            return reduce(then, (part_hash(part, version) for part in value))
+        case {"sequence": items} if all(item in range(256) for item in items):
+            return key_hash("bytes", bytes(items).hex(), rule)
+        case {"sequence": items}:
+            return reduce(then, [*(part_hash(item, 1) for item in items), len(items)], SEQUENCE)
+    assert isinstance(value, dict)
+    [(kind, text)] = value.items()
+    return key_hash(kind, text, rule, version)
+
+
+def key_hash(kind: str, value: str, rule: int = 0, version: int = 0) -> int:
+    if version and kind in {"ip", "uuid"}:
+        rule = 0
+
     def bytes_hash(data: bytes) -> int:
         data = data.strip(b" \t\n\x0c\r") if rule & 2 else data
         return wyhash(data.lower() if rule & 1 else data, BYTES)
@@ -91,7 +133,9 @@ def key_hash(kind: str, value: str, rule: int = 0) -> int:
     match kind:
         case "text":
             return bytes_hash(value.encode())
-        case "bytes":
+        case "json":
+            return structure_hash(json.loads(value), rule, version)
+        case "bytes" | "uuid":
             return bytes_hash(bytes.fromhex(value))
         case "ip":
             return bytes_hash(
@@ -112,34 +156,36 @@ def key_hash(kind: str, value: str, rule: int = 0) -> int:
             return TUPLE
         case "tuple":
             parts = (bytes_hash(part.encode()) for part in value.split(","))
-            return reduce(lambda a, b: (fold(step(mix(a, TUPLE))) + b) & MASK, parts)
+            return reduce(then, parts)
     return number_hash(Fraction(value))
 
 
 def positions(plan: bytes, hashed: int) -> Iterator[int]:
     layout, k, segments, blocks, seed = struct.unpack_from("<BBBxIQ", plan)
     for segment in range(segments):
-        word = mix(hashed, fold(step(mix(seed, GOLDEN * (segment + 1) & MASK))))
+        word = mix(hashed, xorshift(step(mix(seed, GOLDEN * (segment + 1) & MASK))))
         if layout == 2:
             for _ in range(k):
-                yield 512 * (word * blocks >> 64) + fold(word) % 512
+                yield 512 * (word * blocks >> 64) + xorshift(word) % 512
                 word = step(word)
             return
         first, width = step(word), min(k, 8)
         start = 512 * (segment * blocks + (word * blocks >> 64)) + (
             256 * (first >> 63) if k == 4 else 0
         )
-        for pattern in (first, fold(step(first)))[: 2 if k == 16 else 1]:
+        for pattern in (first, xorshift(step(first)))[: 2 if k == 16 else 1]:
             for index, byte in enumerate(pattern.to_bytes(8, "little")[:width]):
                 yield start + 32 * (index + width * (byte // 128)) + 31 - byte % 32
 
 
 def check_filter(stored: bytes, keys: list[list[str]]) -> None:
-    magic, version, rule, grows, stages, metadata_size, check = struct.unpack_from(
-        "<8sHBBHHQ", stored
+    magic, version, rule, grows, stages, metadata_size, check, kinds = struct.unpack_from(
+        "<8sHBBHHII", stored
     )
-    assert (magic, version) == (b"\x89BLOOM\r\n", 1)
-    assert check == reduce(int.__xor__, (wyhash(bytes(range(n)), 0) for n in (3, 11, 35, 70)))
+    assert magic == b"\x89BLOOM\r\n"
+    expected = reduce(int.__xor__, (wyhash(bytes(range(n)), 0) for n in (3, 11, 35, 70)))
+    assert check == expected % 2**32
+    assert kinds == expected >> 32 if version == 1 else version == 2 and 0 < kinds < 2**31
     header = stored[: -(-(32 + 32 * stages + 16 * grows) // 64) * 64]
     seed = xxhash.xxh3_64_intdigest(header[:-8])
     assert header[-8:] == struct.pack("<Q", seed)
@@ -160,8 +206,12 @@ def check_filter(stored: bytes, keys: list[list[str]]) -> None:
     # Every key is found, and no other bit is set.
     actual = [int.from_bytes(section, "little") for section in sections[:-1]]
     explained = [0] * stages
+    key_type, hash_version = divmod(plans[0][3], 16)
+    if key_type == HEX:
+        keys = [key for key in keys if key[0] == "bytes"]
+        assert kinds == 1 << 1
     for kind, value, _ in keys:
-        hashed = key_hash(kind, value, rule)
+        hashed = key_hash(kind, value, rule, hash_version)
         masks = [sum({1 << bit for bit in positions(plan, hashed)}) for plan in plans]
         holders = [stage for stage in range(stages) if masks[stage] & ~actual[stage] == 0]
         assert holders, (kind, value)
@@ -171,14 +221,16 @@ def check_filter(stored: bytes, keys: list[list[str]]) -> None:
 
 def main() -> None:
     folder = Path(__file__).parent
-    keys = [line.split("\t") for line in (folder / "keys.tsv").read_text("utf-8").splitlines()]
-    for kind, value, expected in keys:
-        assert f"{key_hash(kind, value):016x}" == expected, (kind, value)
-    filters = sorted(folder.glob("*.bloom"))
-    assert filters
-    for path in filters:
-        check_filter(path.read_bytes(), keys)
-    print(f"{len(keys)} keys and {len(filters)} filters agree with the specification")
+    keys: list[list[str]] = []
+    for version, name in [(1, "keys.tsv"), (2, "keys-v2.tsv")]:
+        keys += [line.split("\t") for line in (folder / name).read_text("utf-8").splitlines()]
+        for kind, value, expected in keys:
+            assert f"{key_hash(kind, value, 0, version - 1):016x}" == expected, (kind, value)
+        filters = sorted(folder.glob(f"v{version}-*.bloom"))
+        assert filters
+        for path in filters:
+            check_filter(path.read_bytes(), keys)
+        print(f"version {version}: {len(keys)} keys and {len(filters)} filters follow the page")
 
 
 if __name__ == "__main__":
