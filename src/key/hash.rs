@@ -168,6 +168,25 @@ impl KeyHash {
         K::hash_all(keys, rule.into(), Cpu::best(), hashes);
     }
 
+    /// Hashes text or bytes that lie end to end in `data`, as in an Arrow column, with no text rule.
+    /// Key `i` runs from `offsets[i]` to `offsets[i + 1]`.
+    ///
+    /// ```
+    /// use bloomline::KeyHash;
+    ///
+    /// let mut hashes = [KeyHash::default(); 2];
+    /// KeyHash::of_packed(b"alicebob", &[0, 5, 8], &mut hashes);
+    /// assert_eq!(hashes, [KeyHash::of("alice"), KeyHash::of("bob")]);
+    /// ```
+    ///
+    /// # Panics
+    /// If an offset is less than the one before or outside `data`, or `hashes` is too short.
+    #[inline]
+    pub fn of_packed<O: Copy + Into<i64>>(data: &[u8], offsets: &[O], hashes: &mut [Self]) {
+        let hashes = bytemuck::cast_slice_mut(&mut hashes[..offsets.len().saturating_sub(1)]);
+        wyhash::hash_packed(Cpu::best(), data, offsets, hashes);
+    }
+
     /// A hash of your own, which is the same key as that `u64`: a `&[u64]` of them is a batch.
     ///
     /// Filters mix it again, so an identity hash or a CRC32 will do. With `n` keys, a hash of `b`

@@ -6,10 +6,9 @@
 use super::lanes::*;
 use super::scalar::SECRET;
 use crate::simd::Cpu;
-use bytemuck::{cast, cast_ref};
+use bytemuck::{Zeroable, cast, cast_mut};
 use core::arch::x86_64::*;
 use core::hint::black_box;
-use core::marker::PhantomData;
 
 /// The longest keys that a run takes on. A longer one is no slower on its own.
 const LONGEST: u64 = 192;
@@ -22,33 +21,25 @@ const FEW: u32 = 3;
 
 static ZEROS: [u8; 48] = [0; 48];
 
-/// Where the keys of a run lie. It exists only on a CPU that has AVX-512.
-#[repr(align(64))]
-pub(super) struct Run<'a> {
-    starts: [u64; RUN],
-    lens: [u64; RUN],
-    keys: PhantomData<&'a [u8]>,
-}
-
-impl<'a> Run<'a> {
-    #[inline(always)]
-    pub fn new(cpu: Cpu) -> Option<Self> {
-        let empty = || Self { starts: [0; RUN], lens: [0; RUN], keys: PhantomData };
-        run_on(cpu).then(empty)
+/// Hashes the keys, and returns a mask of those that it leaves out as too long. `None` on a CPU
+/// without AVX-512.
+#[inline(always)]
+pub(super) fn hash_run<'a, K>(
+    cpu: Cpu,
+    keys: &'a [K; RUN],
+    bytes: impl Fn(&'a K) -> &'a [u8],
+    hashes: &mut [u64; RUN],
+) -> Option<u64> {
+    if !run_on(cpu) {
+        return None;
     }
-
-    #[inline(always)]
-    pub fn set(&mut self, index: usize, key: &'a [u8]) {
-        self.starts[index] = key.as_ptr().expose_provenance() as u64;
-        self.lens[index] = key.len() as u64;
+    let mut columns = [[Zeroable::zeroed(); GROUPS]; 2];
+    let [starts, lens]: &mut [[u64; RUN]; 2] = cast_mut::<[Column; 2], _>(&mut columns);
+    for (index, key) in keys.iter().map(bytes).enumerate() {
+        (starts[index], lens[index]) = (key.as_ptr().expose_provenance() as u64, key.len() as u64);
     }
-
-    /// Hashes the keys, and returns a mask of those that it leaves out as too long.
-    #[inline(always)]
-    pub fn hash(&self, hashes: &mut [u64; RUN]) -> u64 {
-        // SAFETY: `new` saw the back end. Each start and length is a borrowed slice's, or empty.
-        unsafe { hash(cast_ref(&self.starts), cast_ref(&self.lens), hashes) }
-    }
+    // SAFETY: the CPU has the features, and each start and length is a borrowed slice's.
+    Some(unsafe { hash(&columns[0], &columns[1], hashes) })
 }
 
 /// # Safety

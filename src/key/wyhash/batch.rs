@@ -10,6 +10,9 @@ const RUN: usize = 64;
 /// Fewer keys than this are quicker in a plain loop than as part of a run.
 const SHORTEST_RUN: usize = 32;
 
+/// Keys of this many bytes are read in order, so the hardware prefetches them if they lie in order.
+const LONG: usize = 256;
+
 /// Writes the hash of each key's bytes to `hashes`, which is as long as `keys`.
 #[inline]
 pub(crate) fn hash_all<'a, K>(
@@ -18,16 +21,13 @@ pub(crate) fn hash_all<'a, K>(
     bytes: impl Fn(&'a K) -> &'a [u8],
     hashes: &mut [u64],
 ) {
-    let (runs, rest) = keys.as_chunks::<RUN>();
-    if !runs.is_empty() {
+    let done = in_runs(keys.len());
+    if done > 0 {
         hash_runs(cpu, keys, &bytes, hashes);
     }
-    if runs.is_empty() || rest.len() < SHORTEST_RUN {
-        hash_each(rest, &bytes, &mut hashes[runs.len() * RUN..]);
-    }
+    hash_each(&keys[done..], &bytes, &mut hashes[done..]);
 }
 
-/// A last run that would be short starts early instead, and hashes some keys again.
 fn hash_runs<'a, K>(
     cpu: Cpu,
     keys: &'a [K],
@@ -37,27 +37,84 @@ fn hash_runs<'a, K>(
     cpu.vectorize(
         #[inline(always)]
         || {
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            let mut vectors = super::avx512::Run::new(cpu);
-            for start in (0..=keys.len() - SHORTEST_RUN).step_by(RUN) {
-                let start = start.min(keys.len() - RUN);
+            for start in run_starts(keys.len()) {
                 let (run, later) = keys[start..].split_first_chunk::<RUN>().unwrap();
-                let hashes = hashes[start..].first_chunk_mut::<RUN>().unwrap();
                 prefetch_ahead(run, later.first_chunk(), bytes);
-                #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-                if let Some(vectors) = &mut vectors {
-                    for (index, key) in run.iter().enumerate() {
-                        vectors.set(index, bytes(key));
-                    }
-                    for index in crate::bitmap::ones(&[vectors.hash(hashes)]) {
-                        hashes[index] = wyhash(bytes(&run[index]), Domain::Bytes);
-                    }
-                    continue;
-                }
-                hash_by_length(run, bytes, hashes);
+                hash_run(cpu, run, bytes, &mut hashes[start..]);
             }
         },
     );
+}
+
+/// Like [`hash_all`], for the keys between each offset into `data` and the next.
+#[inline]
+pub(crate) fn hash_packed<O>(cpu: Cpu, data: &[u8], offsets: &[O], hashes: &mut [u64])
+where
+    O: Copy + Into<i64>,
+{
+    let at = |offset: O| offset.into() as usize;
+    let (len, done) = (hashes.len(), in_runs(hashes.len()));
+    cpu.vectorize(
+        #[inline(always)]
+        || {
+            let mut run = [&data[..0]; RUN];
+            for start in run_starts(len) {
+                let offsets = offsets[start..].first_chunk::<{ RUN + 1 }>().unwrap();
+                // Cutting a range down, where indexing would panic, lets this run on vectors.
+                let mut faults = 0;
+                for (index, key) in run.iter_mut().enumerate() {
+                    let (from, to) = (at(offsets[index]), at(offsets[index + 1]));
+                    let before = &data[..to.min(data.len())];
+                    *key = &before[from.min(before.len())..];
+                    faults |= (from ^ from.min(before.len())) | (to ^ before.len());
+                }
+                assert!(faults == 0, "offsets must not decrease, or pass the end of the data");
+                let (end, span) = (at(offsets[RUN]), at(offsets[RUN]) - at(offsets[0]));
+                if span < RUN * LONG {
+                    // Two runs ahead, so that no line falls between the guesses.
+                    prefetch_all(data.as_ptr().wrapping_add(end), 2 * span);
+                    prefetch_all(
+                        offsets.as_ptr().wrapping_add(4 * RUN).cast(),
+                        RUN * size_of::<O>(),
+                    );
+                }
+                hash_run(cpu, &run, &|key| *key, &mut hashes[start..]);
+            }
+        },
+    );
+    for (hash, ends) in hashes[done..].iter_mut().zip(offsets[done..].windows(2)) {
+        *hash = wyhash(&data[at(ends[0])..at(ends[1])], Domain::Bytes);
+    }
+}
+
+/// How many of so many keys are hashed in runs.
+#[inline(always)]
+fn in_runs(keys: usize) -> usize {
+    if keys < RUN || keys % RUN < SHORTEST_RUN { keys - keys % RUN } else { keys }
+}
+
+/// A last run that would be short starts early instead, and hashes some keys again.
+#[inline(always)]
+fn run_starts(keys: usize) -> impl Iterator<Item = usize> {
+    (0..in_runs(keys)).step_by(RUN).map(move |start| start.min(keys - RUN))
+}
+
+#[inline(always)]
+fn hash_run<'a, K>(
+    #[allow(unused_variables, reason = "only x86-64 has vector code")] cpu: Cpu,
+    keys: &'a [K; RUN],
+    bytes: &impl Fn(&'a K) -> &'a [u8],
+    hashes: &mut [u64],
+) {
+    let hashes = hashes.first_chunk_mut().unwrap();
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    if let Some(too_long) = super::avx512::hash_run(cpu, keys, bytes, hashes) {
+        for index in crate::bitmap::ones(&[too_long]) {
+            hashes[index] = wyhash(bytes(&keys[index]), Domain::Bytes);
+        }
+        return;
+    }
+    hash_by_length(keys, bytes, hashes);
 }
 
 #[inline(always)]
@@ -75,11 +132,6 @@ fn prefetch_ahead<'a, K>(
     next: Option<&'a [K; RUN]>,
     bytes: &impl Fn(&'a K) -> &'a [u8],
 ) {
-    let prefetch_all = |start: *const u8, len: usize| {
-        for lines in (0..len).step_by(4 * BLOCK_BYTES) {
-            (0..4).for_each(|line| prefetch(start.wrapping_add(lines + line * BLOCK_BYTES)));
-        }
-    };
     prefetch_all(run.as_ptr().wrapping_add(3 * RUN).cast(), size_of_val(run).min(RUN * 32));
 
     let [first, last] = [0, RUN - 1].map(|at| bytes(&run[at]).as_ptr());
@@ -90,8 +142,7 @@ fn prefetch_ahead<'a, K>(
         _ if first == run.as_ptr().cast() && size_of::<K>() <= 32 => {}
         (Some(next), ..32) => starts(next).step_by(2).for_each(prefetch),
         (Some(next), ..BLOCK_BYTES) => starts(next).for_each(prefetch),
-        // The hardware follows long keys that lie in order.
-        (_, 256..4096) => {}
+        (_, LONG..4096) => {}
         (Some(next), _) => {
             for bytes in next.iter().map(bytes) {
                 prefetch(bytes.as_ptr());
@@ -100,6 +151,13 @@ fn prefetch_ahead<'a, K>(
         }
         (None, ..BLOCK_BYTES) => prefetch_all(last, span),
         (None, _) => {}
+    }
+}
+
+#[inline(always)]
+fn prefetch_all(start: *const u8, len: usize) {
+    for lines in (0..len).step_by(4 * BLOCK_BYTES) {
+        (0..4).for_each(|line| prefetch(start.wrapping_add(lines + line * BLOCK_BYTES)));
     }
 }
 
@@ -162,6 +220,12 @@ mod tests {
             let mut hashes = vec![0; keys.len()];
             hash_all(Cpu::new(backend).unwrap(), keys, |key| key, &mut hashes);
             assert_eq!(hashes, expected, "{backend}");
+
+            let mut offsets = vec![0];
+            keys.iter().for_each(|key| offsets.push(offsets[offsets.len() - 1] + key.len() as i32));
+            hashes.fill(0);
+            hash_packed(Cpu::new(backend).unwrap(), &keys.concat(), &offsets, &mut hashes);
+            assert_eq!(hashes, expected, "{backend}, packed");
         }
     }
 
@@ -187,6 +251,13 @@ mod tests {
     #[test]
     fn every_number_of_keys_agrees() {
         (0..=3 * RUN).for_each(|count| check((0..count).map(|index| index * 7 % 41)));
+    }
+
+    #[test]
+    #[should_panic = "offsets must not decrease"]
+    fn a_bad_offset_is_refused() {
+        let offsets = Vec::from_iter((0..=64).map(|index| if index == 9 { -1 } else { index }));
+        hash_packed(Cpu::best(), &[0; 64], &offsets, &mut [0; 64]);
     }
 
     #[test]

@@ -34,22 +34,19 @@ pub(crate) fn wyhash(bytes: &[u8], domain: Domain) -> u64 {
     let state = match len {
         4..=16 => {
             // Two halves from each end, which overlap in all but the longest.
-            let span = len / 8 * 4 + 4;
-            let ends = |part: &[u8]| {
-                let half = |at: usize| u32::from_le(pod_read_unaligned(&part[at..at + 4]));
-                [0, span - 4].map(half).map(u64::from)
-            };
-            let ([first, second], [third, last]) =
-                (ends(&bytes[..span]), ends(&bytes[len - span..]));
-            absorb(start, [first << 32 | second, last << 32 | third])
+            let inset = len / 8 * 4;
+            let (head, tail) = (&bytes[..inset + 4], &bytes[len - (inset + 4)..]);
+            let (a, b) =
+                (half(head, 0) << 32 | half(head, inset), half(tail, inset) << 32 | half(tail, 0));
+            absorb(start, [a, b])
         }
         17..=32 => absorb(absorb(start, words(bytes, 0)), words(bytes, len - 16)),
         33..=48 => {
             absorb(absorb(absorb(start, words(bytes, 0)), words(bytes, 16)), words(bytes, len - 16))
         }
         1..4 => {
-            let [first, middle, last] = [0, len / 2, len - 1].map(|at| u64::from(bytes[at]));
-            absorb(start, [first << 16 | middle << 8 | last, 0])
+            let spread = u32::from_le_bytes([bytes[len - 1], bytes[len / 2], bytes[0], 0]);
+            absorb(start, [spread.into(), 0])
         }
         0 => absorb(start, [0, 0]),
         _ => absorb_long(start, bytes),
@@ -79,7 +76,13 @@ fn absorb_long(start: u64, bytes: &[u8]) -> u64 {
 
 #[inline(always)]
 fn words(bytes: &[u8], at: usize) -> [u64; 2] {
-    pod_read_unaligned::<[u64; 2]>(&bytes[at..at + 16]).map(u64::from_le)
+    let [a, b]: [u64; 2] = pod_read_unaligned(&bytes[at..at + 16]);
+    [u64::from_le(a), u64::from_le(b)]
+}
+
+#[inline(always)]
+fn half(bytes: &[u8], at: usize) -> u64 {
+    u32::from_le(pod_read_unaligned(&bytes[at..at + 4])).into()
 }
 
 #[inline(always)]
