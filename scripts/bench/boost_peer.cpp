@@ -3,6 +3,10 @@
 // usage: boost_peer KEYS RATE PROBES HIT_PERCENT
 // It prints one line per layout: "name bytes measured_rate", then "ready". For each request
 // "LAYOUT insert|probe batch|single" on standard input, it answers with nanoseconds per key.
+//
+// usage: boost_peer KEYS RATE PROBES
+// For each KEYS + PROBES raw integers on standard input, it fills a filter with the first part,
+// probes it with the rest, and prints that same line.
 #include <boost/bloom.hpp>
 #include <sys/mman.h>
 
@@ -79,11 +83,23 @@ void add_layouts(double rate) {
   add_layout<bloom::block<std::uint64_t, K>>("block<u64;" + k + ">", rate);
 }
 
+bool read_all(Keys& into) {
+  return bool(std::cin.read(reinterpret_cast<char*>(into.data()), into.size() * sizeof into[0]));
+}
+
 int main(int argc, char** argv) {
-  if (argc != 5) return std::cerr << "usage: boost_peer KEYS RATE PROBES HIT_PERCENT\n", 2;
+  if (argc != 4 && argc != 5) return std::cerr << "usage: boost_peer KEYS RATE PROBES [HIT_PERCENT]\n", 2;
   double rate = std::stod(argv[2]);
-  std::mt19937_64 random(1);
   keys.resize(std::stoull(argv[1]));
+  if (argc == 4) {
+    absent.resize(std::stoull(argv[3]));
+    while (read_all(keys) && read_all(absent)) {
+      add_layout<bloom::fast_multiblock32<8>>("fast_multiblock32<8>", rate);
+      std::cout.flush();
+    }
+    return 0;
+  }
+  std::mt19937_64 random(1);
   for (auto& key : keys) key = random();
   for (std::size_t i = 0, count = std::stoull(argv[3]); i < count; ++i) {
     inserts.push_back(keys[random() % keys.size()]);

@@ -74,10 +74,16 @@ pub fn calls_of(name: &str, wanted: &[Call]) -> Vec<Call> {
 
 /// The contender of this name, filled to its capacity.
 pub fn build<K: BenchKey>(name: &str, workload: &Workload<K>) -> Box<dyn Contender<K>> {
-    let (capacity, rate) = (workload.case.capacity(), workload.case.rate);
+    let mut contender = empty(name, workload.case.capacity(), workload.case.rate);
+    contender.insert(&workload.inserts, Call::Batch);
+    in_batches(workload.padding.clone(), |keys| contender.pad(keys));
+    contender
+}
+
+pub fn empty<K: BenchKey>(name: &str, capacity: usize, rate: f64) -> Box<dyn Contender<K>> {
     let fastbloom = || fastbloom::BloomFilter::with_false_pos(rate);
     let split_bytes = split_block_bytes(capacity, rate);
-    let mut contender: Box<dyn Contender<K>> = match name {
+    match name {
         "classic" => Box::new(Ours::new(ClassicFilter::new(capacity, rate).unwrap())),
         "fastbloom" => {
             Box::new(fastbloom().hasher(Default::default()).expected_items(capacity) as Fastbloom)
@@ -93,10 +99,7 @@ pub fn build<K: BenchKey>(name: &str, workload: &Workload<K>) -> Box<dyn Contend
             filter.set_backend(forced.unwrap_or(Backend::best())).unwrap();
             Box::new(Ours::new(filter))
         }
-    };
-    contender.insert(&workload.inserts, Call::Batch);
-    in_batches(workload.padding.clone(), |keys| contender.pad(keys));
-    contender
+    }
 }
 
 /// The size that gives a split-block filter this rate. Its own sizing ignores uneven loads.

@@ -27,6 +27,11 @@ impl Remote {
         Some((name.into(), bytes.parse().unwrap(), rate.parse().unwrap()))
     }
 
+    pub fn send(&mut self, keys: &[u64]) {
+        let bytes = Vec::from_iter(keys.iter().flat_map(|key| key.to_ne_bytes()));
+        self.process.stdin.as_ref().unwrap().write_all(&bytes).unwrap();
+    }
+
     pub fn time(&mut self, request: &str) -> f64 {
         writeln!(self.process.stdin.as_ref().unwrap(), "{request}").unwrap();
         self.reply().parse().unwrap()
