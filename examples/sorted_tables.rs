@@ -1,7 +1,10 @@
 //! A small store of sorted tables, with a filter for each. A look-up hashes its key once, and reads
 //! only the tables that may hold it.
+//!
+//! The filters stay as stored bytes, as they would in a block cache. They are verified once, on the
+//! way in, and each look-up then opens a view of them in a few nanoseconds.
 
-use bloomline::{BloomFilter, KeyHash};
+use bloomline::{BloomFilter, BloomView, KeyHash};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::fs;
@@ -22,15 +25,18 @@ fn write_table(path: &Path, rows: &BTreeMap<String, String>) -> Result<()> {
 
 struct Store {
     /// Newest first.
-    tables: Vec<(PathBuf, BloomFilter)>,
+    tables: Vec<(PathBuf, Vec<u8>)>,
     reads: usize,
     reads_saved: usize,
 }
 
 impl Store {
     fn open(paths: &[PathBuf]) -> Result<Self> {
-        let open =
-            |path: &PathBuf| Ok((path.clone(), BloomFilter::load(path.with_extension("bloom"))?));
+        let open = |path: &PathBuf| {
+            let filter = fs::read(path.with_extension("bloom"))?;
+            BloomView::from_bytes(&filter)?;
+            Ok((path.clone(), filter))
+        };
         Ok(Self {
             tables: paths.iter().rev().map(open).collect::<Result<_>>()?,
             reads: 0,
@@ -39,9 +45,10 @@ impl Store {
     }
 
     fn get(&mut self, key: &str) -> Result<Option<String>> {
+        // These filters have no text rule or key type. If they had, `filter.hash(key)` would apply it.
         let hash = KeyHash::of(key);
         for (path, filter) in &self.tables {
-            if !filter.contains(&hash) {
+            if !BloomView::from_bytes_unverified(filter)?.contains(&hash) {
                 self.reads_saved += 1;
                 continue;
             }

@@ -125,3 +125,8 @@ pub(crate) fn rate(k: usize, blocks: u32, keys: f64) -> f64 {
 pub(crate) fn log_clear_per_key(k: usize, blocks: u32) -> f64 {
     k as f64 * libm::log1p(-1.0 / (f64::from(blocks) * BLOCK_BITS))
 }
+
+/// About how many keys a block's worth of bits takes at this rate, for a search to start from.
+pub(crate) fn keys_per_block(k: usize, rate: f64) -> f64 {
+    -BLOCK_BITS * libm::log1p(-libm::pow(rate, 1.0 / k as f64)) / k as f64
+}

@@ -15,7 +15,22 @@ pub(crate) fn rate(plan: &Plan, keys: u64) -> f64 {
         Layout::Classic => classic::rate(k, blocks, keys as f64),
         _ => blocked::rate(k, blocks, keys as f64),
     };
-    (pow(segment, plan.segments.into()) + hash_floor(keys)).min(1.0)
+    ((1..plan.segments).fold(segment, |all, _| all * segment) + hash_floor(keys)).min(1.0)
+}
+
+/// The rate that each segment must have, for the whole to have `rate`.
+pub(super) fn segment_rate(rate: f64, segments: u8) -> f64 {
+    if segments == 1 { rate } else { pow(rate, 1.0 / f64::from(segments)) }
+}
+
+/// About how many blocks a plan needs in each segment, for its capacity and its rate.
+pub(super) fn guess_blocks(plan: &Plan) -> f64 {
+    let (k, rate) = (plan.segment_k.into(), segment_rate(plan.rate, plan.segments));
+    let keys_per_block = match plan.layout {
+        Layout::Classic => classic::keys_per_block(k, rate),
+        _ => blocked::keys_per_block(k, rate),
+    };
+    plan.capacity as f64 / keys_per_block
 }
 
 /// The most keys that leave the rate at or under `rate`.
@@ -39,4 +54,23 @@ pub(super) fn first_where(mut low: u64, mut high: u64, test: impl Fn(u64) -> boo
         if test(middle) { high = middle } else { low = middle + 1 }
     }
     low
+}
+
+/// [`first_where`] that starts at `guess`, and takes two tests if that is right or one too low.
+pub(super) fn first_near(
+    guess: u64,
+    mut low: u64,
+    mut high: u64,
+    test: impl Fn(u64) -> bool,
+) -> u64 {
+    let (mut at, mut stride) = (guess.clamp(low, high - 1), 1);
+    while (low..high).contains(&at) {
+        if test(at) {
+            (high, at) = (at, at.saturating_sub(stride));
+        } else {
+            (low, at) = (at + 1, at + stride);
+        }
+        stride *= 2;
+    }
+    first_where(low, high, test)
 }

@@ -4,7 +4,7 @@ use super::{Layout, Plan, model};
 use crate::error::{Error, Result};
 use crate::key::{HashVersion, KeyType};
 use crate::simd::BLOCK_BYTES;
-use libm::{ceil, log2, pow, round};
+use libm::{ceil, log2, round};
 
 const DEFAULT_RATE: f64 = 0.01;
 
@@ -116,7 +116,7 @@ impl Request {
             _ => 1,
         };
         // The thresholds are where the model's sizes cross.
-        let segment_k = match pow(rate, 1.0 / f64::from(segments)) {
+        let segment_k = match model::segment_rate(rate, segments) {
             _ if self.layout == Layout::Classic => {
                 round(-log2(rate)).clamp(1.0, Plan::MAX_CLASSIC_K.into()) as u8
             }
@@ -134,7 +134,11 @@ impl Request {
     fn smallest(&self, keys: u64) -> Result<Plan> {
         let plan = Plan { capacity: keys, ..self.for_rate()? };
         let rate_with = |blocks| model::rate(&Plan { blocks, ..plan }, keys);
-        let step = first_step(|blocks| rate_with(blocks) <= plan.rate);
+        let guess = model::guess_blocks(&plan);
+        let guess = first_step(|blocks| f64::from(blocks) >= guess);
+        let step = model::first_near(guess, 1, LAST_STEP + 1, |step| {
+            rate_with(blocks_at(step)) <= plan.rate
+        });
         if step <= LAST_STEP {
             return Ok(Plan { blocks: blocks_at(step), ..plan });
         }

@@ -56,10 +56,9 @@ impl Shape {
     /// The false-positive rate to expect with this many distinct keys.
     pub fn rate_at(self, keys: usize) -> f64 {
         let blocks = (self.bytes / BLOCK_BYTES as u64).max(1);
-        mean_over_loads(blocks as f64, keys as f64, |load| {
-            let word = 1.0 - libm::pow(31.0 / 32.0, load);
+        mean_over_loads(blocks as f64, keys as f64, [31.0 / 32.0], |load, [clear]| {
             // Only 32 bits of the hash choose a key's bits in its block.
-            (libm::pow(word, 8.0) + load / f64::from(u32::MAX)).min(1.0)
+            (libm::pow(1.0 - clear, 8.0) + load / f64::from(u32::MAX)).min(1.0)
         })
     }
 

@@ -15,5 +15,5 @@ mod portable;
 mod rate;
 mod segment;
 
-pub(crate) use rate::{log_clear_per_key, measured_rate, rate};
+pub(crate) use rate::{keys_per_block, log_clear_per_key, measured_rate, rate};
 pub(crate) use segment::Segment;

@@ -6,26 +6,39 @@ use super::pattern::{pattern_count, span_bytes};
 use crate::layout::chance::{BLOCK_BITS, hit_by, mean_over_loads};
 use crate::simd::{BLOCK_BYTES, Cpu};
 
+/// The chance that one draw misses a given bit of its lane, and two given bits.
+const MISS_ONE: f64 = 63.0 / 64.0;
+const MISS_TWO: f64 = 62.0 / 64.0;
+
 /// The expected rate of one segment.
 pub(crate) fn rate(k: usize, blocks: u32, keys: f64) -> f64 {
     let spans = f64::from(blocks) * (BLOCK_BYTES / span_bytes(k)) as f64;
-    mean_over_loads(spans, keys, |load| span_rate(k, load))
+    let fourth = |lane: f64| (lane * lane) * (lane * lane);
+    let eighth = |lane| fourth(lane) * fourth(lane);
+    match k {
+        4 => mean_over_loads(spans, keys, [MISS_ONE], |_, [clear]| fourth(1.0 - clear)),
+        8 => mean_over_loads(spans, keys, [MISS_ONE], |_, [clear]| eighth(1.0 - clear)),
+        // A probe's two bits in a lane coincide one time in 64.
+        _ => mean_over_loads(
+            spans,
+            keys,
+            [MISS_ONE * MISS_ONE, MISS_TWO * MISS_TWO],
+            |_, [clear, both_clear]| {
+                let (one, both) = (1.0 - clear, 1.0 - 2.0 * clear + both_clear);
+                eighth((one + 63.0 * both) / 64.0)
+            },
+        ),
+    }
 }
 
-/// The rate of one span that holds `load` keys.
-fn span_rate(k: usize, load: f64) -> f64 {
-    let draws = load * pattern_count(k) as f64;
-    let one = hit_by(draws, 1.0 / 64.0);
-    let lane = if k == 16 {
-        // A probe's two bits in a lane coincide one time in 64.
-        let both = 2.0 * one - hit_by(draws, 2.0 / 64.0);
-        (one + 63.0 * both) / 64.0
-    } else {
-        one
-    };
-    let squared = lane * lane;
-    let fourth = squared * squared;
-    if k == 4 { fourth } else { fourth * fourth }
+/// About how many keys a block takes at this rate, for a search to start from.
+pub(crate) fn keys_per_block(k: usize, rate: f64) -> f64 {
+    let set = (0..k.ilog2()).fold(rate, |root, _| libm::sqrt(root));
+    let patterns = pattern_count(k) as f64;
+    let even_load = libm::log(1.0 - set) * -63.5 / patterns;
+    // The second-order cost of uneven loads.
+    let unevenness = patterns * (k as f64 * (1.0 - set) - 1.0) / (128.0 * set);
+    even_load / (1.0 + unevenness) * (BLOCK_BYTES / span_bytes(k)) as f64
 }
 
 /// The logarithm of the chance that one key leaves a given bit clear.
