@@ -149,6 +149,21 @@ impl AnyForeign {
         Ok(Self { core, key_type })
     }
 
+    /// Reads one filter from a stream, and leaves what follows it.
+    ///
+    /// # Errors
+    /// As [`from_bytes`](Self::from_bytes), or if reading fails.
+    #[cfg(feature = "std")]
+    pub fn read_from(
+        format: ForeignFormat,
+        key_type: ForeignKeyType,
+        reader: impl std::io::Read,
+    ) -> Result<Self> {
+        format.check(key_type)?;
+        let core = each!(format, ForeignFormat => AnyCore, Foreign::read_from(reader)?);
+        Ok(Self { core, key_type })
+    }
+
     /// Adds every key.
     ///
     /// # Errors

@@ -6,19 +6,20 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyMemoryView};
 
 /// A whole number of keys, which may be written as `1e6`.
-pub struct Capacity(pub u64);
+pub struct Capacity(pub usize);
 
 impl FromPyObject<'_, '_> for Capacity {
     type Error = PyErr;
 
     fn extract(number: Borrowed<PyAny>) -> PyResult<Self> {
         number.extract().map(Self).or_else(|_| match number.extract::<f64>()? {
-            keys if keys.fract() == 0.0 && (0.0..u64::MAX as f64).contains(&keys) => {
-                Ok(Self(keys as u64))
+            keys if keys.fract() == 0.0 && (0.0..usize::MAX as f64).contains(&keys) => {
+                Ok(Self(keys as usize))
             }
             _ => Err(PyValueError::new_err(format!(
-                "capacity is {}, but must be a whole number from 0 to 2**64 - 1",
-                *number
+                "capacity is {}, but must be a whole number from 0 to 2**{} - 1",
+                *number,
+                usize::BITS
             ))),
         })
     }

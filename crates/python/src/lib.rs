@@ -1,19 +1,18 @@
 //! `bloomline._native`, the extension module of the Python package.
 //!
-//! A key becomes a hash (`key`), and a batch becomes Arrow columns (`batch`). `filter` is the base
-//! class that feeds those to a filter of any `kind`, and `native` and `compat` are its subclasses.
-//! Doc comments on Python's items are their docstrings.
+//! An object becomes a key (`key`), and a batch becomes chunks (`batch`). `held` puts those into a
+//! filter of the core, and `classes` shows it to Python. Doc comments on Python's items are their
+//! docstrings.
 
 mod arguments;
 mod batch;
-mod compat;
+mod classes;
 mod error;
-mod filter;
+mod files;
+mod held;
 mod key;
-mod kind;
-mod native;
+mod memory;
 mod shared;
-mod shortcut;
 mod workers;
 
 use pyo3::prelude::*;
@@ -23,19 +22,20 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use {
-        batch::{Rows, Values},
-        compat::{Bip37Filter, GuavaFilter, ParquetFilter, SparkFilter, SparkJoinFilter},
+    use classes::{
+        bloom::BloomFilter,
+        engine::CapacityWarning,
         filter::Filter,
-        native::{BloomFilter, CapacityWarning},
+        foreign::{Bip37Filter, GuavaFilter, ParquetFilter, SparkFilter, SparkJoinFilter},
     };
 
     #[pymodule_init]
     fn init(module: &Bound<PyModule>) -> PyResult<()> {
+        shared::require_gil(module.py())?;
         #[cfg(unix)]
         workers::make_forks_wait()?;
         key::digits::learn_layout(module.py())?;
-        shortcut::install(module.py())?;
+        classes::shortcut::install(module.py())?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -4,11 +4,12 @@
 //! without the GIL, the GIL itself is the lock.
 #![allow(unsafe_code)]
 
-use crate::workers;
+use crate::workers::{self, Counted};
+use pyo3::exceptions::PyImportError;
 use pyo3::prelude::*;
 use std::cell::UnsafeCell;
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Acquire;
 use std::sync::{PoisonError, RwLock};
 
 pub struct Shared<T> {
@@ -20,22 +21,17 @@ pub struct Shared<T> {
 }
 
 // SAFETY: `value` is reached under `lock`, or under the GIL while nothing holds or awaits `lock`.
-// The module declares that it needs the GIL.
+// `require_gil` refuses an interpreter that has none.
 unsafe impl<T: Send + Sync> Sync for Shared<T> {}
 
-/// Counts a call for as long as it lives.
-pub struct Counted<'a>(&'a AtomicUsize);
-
-impl<'a> Counted<'a> {
-    pub fn new(_gil: Python, count: &'a AtomicUsize) -> Self {
-        count.fetch_add(1, Relaxed);
-        Self(count)
-    }
-}
-
-impl Drop for Counted<'_> {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Release);
+/// A free-threaded build turns its GIL on for this module, unless it was told never to.
+pub fn require_gil(py: Python) -> PyResult<()> {
+    match py.import("sys")?.getattr_opt("_is_gil_enabled")? {
+        Some(is_enabled) if !is_enabled.call0()?.is_truthy()? => Err(PyImportError::new_err(
+            "bloomline needs the GIL to keep threads from losing keys: start Python without \
+             PYTHON_GIL=0 or -X gil=0",
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -3,16 +3,32 @@
 //! A child inherits no threads. So a fork waits for the work in hand, which leaves no filter
 //! locked or half written, and each process starts a rayon pool of its own.
 
-use crate::shared::Counted;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Mutex, PoisonError};
 
 /// Fewer keys take less time than handing them to other threads.
 const MIN_KEYS: usize = 1 << 17;
 
 static AT_WORK: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts a call for as long as it lives.
+pub struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    pub fn new(_gil: Python, count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Release);
+    }
+}
 
 /// Releases the GIL for `work`, which must end without needing it: a fork holds it while it waits.
 pub fn detach<R: Send>(py: Python, work: impl FnOnce() -> R + Send) -> R {

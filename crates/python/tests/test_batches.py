@@ -1,6 +1,7 @@
 """Every kind of batch does what its keys would do one at a time."""
 
 import datetime as dt
+import hashlib
 import math
 import tracemalloc
 import uuid
@@ -19,20 +20,21 @@ NOON = dt.datetime(2020, 1, 2, 12)
 DAY = dt.date(2020, 1, 2)
 WORDS = ["a", "", "é🌸", "a", "a\0b", "a word longer than twelve bytes"]
 ID = uuid.UUID(int=7)
+PERIODS = pd.Categorical(pd.period_range("2020", periods=1))
 SECOND = dt.timedelta(seconds=1)
 
 
 def check(batch, expected):
-    """`expected` holds the batch's keys, with None for a missing one."""
+    """`expected` holds the batch's keys, with None for a missing value."""
     one_by_one, updated, marked = (BloomFilter(max(100, len(expected)), 1e-6) for _ in range(3))
-    new = [key is not None and one_by_one.add(key) for key in expected]
+    new = [one_by_one.add(key) for key in expected]
     updated.update(batch)
     assert list(marked.add_many(batch)) == new
     assert updated == marked == one_by_one
 
     half = BloomFilter(max(100, len(expected)), 1e-6)
     half.update([0, "", *expected[::2]])
-    found = [key is not None and key in half for key in expected]
+    found = [key in half for key in expected]
     assert list(half.contains_many(batch)) == found
 
 
@@ -62,6 +64,11 @@ NUMPY = {
     "masked": (np.ma.array([1, 2, 3], mask=[0, 1, 0]), [1, None, 3]),
     "masked text": (np.ma.array(["a", "b"], mask=[1, 0]), [None, "b"]),
     "masked objects": (np.ma.array(["a", 2], object, mask=[1, 0]), [None, 2]),
+    "no records": (np.zeros(0, "i1,i8"), []),
+    "no text records": (np.zeros(0, "i1,U2"), []),
+    "one record": (np.ones(1, "i1,i8"), [(1, 1)]),
+    "nested records": (np.array([(1, (2, "a"))], [("a", "i1"), ("b", "i1,O")]), [(1, (2, "a"))]),
+    "masked records": (np.ma.array([(1, 2)], "i1,i1", mask=[(0, 1)]), [(1, None)]),
     "records": (np.array([(1, "a"), (2, "b")], "i4,U1"), [(1, "a"), (2, "b")]),
 }
 
@@ -82,8 +89,17 @@ PANDAS = {
     "index": (pd.Index([0.5, NAN]), [0.5, None]),
     "range": (pd.RangeIndex(3), [0, 1, 2]),
     "levels": (pd.MultiIndex.from_tuples([(1, "a"), (2, "b")]), [(1, "a"), (2, "b")]),
+    "levels with a gap": (
+        pd.MultiIndex.from_tuples([(2**53 + 1, "a"), (None, "b")]),
+        [(2**53 + 1, "a"), (None, "b")],
+    ),
+    "one column": (pd.DataFrame({"a": [(1, 2), "x"]}), [(1, 2), "x"]),
+    "nested frame": (pd.DataFrame({"a": [1, 2], "b": [(2, 3), None]}), [(1, (2, 3)), (2, None)]),
     "array": (pd.Series([0.5, NAN]).array, [0.5, None]),
-    "frame": (pd.DataFrame({"a": [1, NAN], "b": ["x", "y"]}, index=[5, 9]), [(1, "x"), None]),
+    "frame": (
+        pd.DataFrame({"a": [1, NAN], "b": ["x", "y"]}, index=[5, 9]),
+        [(1, "x"), (None, "y")],
+    ),
 }
 
 POLARS = {
@@ -97,8 +113,10 @@ POLARS = {
     "times": (pl.Series([dt.time(1, 2)]), [dt.time(1, 2)]),
     "objects": (pl.Series([ID, None], dtype=pl.Object), [ID, None]),
     "nulls": (pl.Series([None, None]), [None, None]),
+    "null field": (pl.Series([{"a": 1, "b": None}, None]), [(1, None), None]),
+    "inner null field": (pl.Series([{"a": 1, "b": {"c": None, "d": 2}}]), [(1, (None, 2))]),
     "chunks": (pl.concat([pl.Series([1, 2]), pl.Series([2, 3])], rechunk=False), [1, 2, 2, 3]),
-    "frame": (pl.DataFrame({"a": [1, 2], "b": ["x", None]}), [(1, "x"), None]),
+    "frame": (pl.DataFrame({"a": [1, 2], "b": ["x", None]}), [(1, "x"), (2, None)]),
 }
 
 PYARROW = {
@@ -108,12 +126,13 @@ PYARROW = {
     "views": (pa.array(WORDS, pa.string_view()), WORDS),
     "dictionary": (pa.array(["x", "a", None, "a"]).dictionary_encode()[1:], ["a", None, "a"]),
     "uuids": (pa.array([ID.bytes], pa.uuid()), [ID]),
+    "uuid dictionary": (pa.DictionaryArray.from_arrays([0], pa.array([ID.bytes], pa.uuid())), [ID]),
     "decimals": (pa.array([Decimal(7**80)], pa.decimal256(76, 2)), [7**80]),
     "instants": (pa.array([NOON], pa.timestamp("ms", "UTC")), [NOON]),
     "spans": (pa.array([SECOND]), [SECOND]),
     "chunks": (pa.chunked_array([[1, 2, 3], [], [None, 1]]), [1, 2, 3, None, 1]),
     "no chunks": (pa.chunked_array([], pa.int8()), []),
-    "table": (pa.table({"a": [0, 1, 2], "b": ["w", "x", None]})[1:], [(1, "x"), None]),
+    "table": (pa.table({"a": [0, 1, 2], "b": ["w", "x", None]})[1:], [(1, "x"), (2, None)]),
     "struct": (pa.array([{"a": 0, "b": 0}, {"a": 1, "b": 2}, None])[1:], [(1, 2), None]),
 }
 
@@ -149,6 +168,16 @@ def test_lengths_around_each_boundary(length):
 def test_a_long_strided_array_is_read_in_pieces():
     array = np.ma.masked_equal(np.arange(1_200_000) % 999_983, 5)[::2]
     check(array, array.tolist())
+
+
+def test_digests_that_end_in_a_zero_are_refused_as_strings_and_found_as_raw_bytes():
+    digests = [hashlib.sha1(str(number).encode()).digest() for number in range(20_000)]
+    array, keys = np.array(digests, "S20"), BloomFilter(len(digests), 1e-6)
+    with pytest.raises(ValueError, match="V20"):
+        keys.update(array)
+    keys.update(array.view("V20"))
+    assert sum(digest.endswith(b"\0") for digest in digests) > 50
+    assert all(keys.contains_many(digests))
 
 
 def test_a_frame_whose_columns_are_cut_at_different_rows():
@@ -217,6 +246,12 @@ def test_a_column_is_not_copied(wrap):
         (pl.Series([[1]]), TypeError, "List"),
         (pd.Series(pd.period_range("2020", periods=1)), TypeError, "Period"),
         (pa.array(pd.period_range("2020", periods=1).array), TypeError, "pandas.period"),
+        (PERIODS, TypeError, "Period"),
+        (pa.array(PERIODS), TypeError, "pandas.period"),
+        (pa.chunked_array([pa.array(PERIODS)]), TypeError, "pandas.period"),
+        (pa.table({"id": [1], "year": pa.array(PERIODS)}), TypeError, "pandas.period"),
+        (np.array([b"\xff\1\0", b"abc"], "S3"), ValueError, r'view\("V3"\)'),
+        (np.array([b"\0\0", b"\xff\1", b"\1\1"], "S2"), ValueError, "final zero bytes"),
     ],
 )
 def test_a_bad_batch_is_refused(batch, error, message):
@@ -236,6 +271,13 @@ def test_update_keeps_the_keys_before_an_error():
     with pytest.raises(OSError, match="the source failed"):
         keys.update(failing())
     assert all(keys.contains_many(range(5000)))
+
+
+def test_add_many_adds_nothing_when_a_later_chunk_is_unreadable():
+    keys = BloomFilter(10, key_type="int64")
+    with pytest.raises(ValueError, match="two"):
+        keys.add_many(pa.chunked_array([["1"], ["two"]]))
+    assert keys.fill() == 0
 
 
 def test_add_many_adds_nothing_when_it_cannot_answer():

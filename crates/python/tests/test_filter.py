@@ -1,9 +1,8 @@
-"""Sizing, growth, set operations and storage."""
+"""Sizing, growth and set operations."""
 
 import copy
 import inspect
 import math
-import pickle
 import sys
 import warnings
 
@@ -11,14 +10,6 @@ import numpy as np
 import pytest
 
 from bloomline import BloomFilter, CapacityWarning
-
-KINDS = [
-    {"capacity": 1000},
-    {"capacity": 1000, "rate": 1e-5, "layout": "compact", "seed": 2**64 - 1},
-    {"capacity": 1000, "layout": "classic", "trim": True},
-    {"capacity": 10, "growing": True},
-    {},
-]
 
 
 def holding(keys, **options):
@@ -38,7 +29,7 @@ def test_the_single_key_calls_are_ordinary_methods():
     keys = BloomFilter(10)
     assert list(inspect.signature(keys.add).parameters) == ["key"]
     assert "new" in keys.add.__doc__
-    key = f"key {len(KINDS)}", 2**70
+    key = f"key {keys.capacity}", 2**70
     before = [sys.getrefcount(part) for part in (keys, key, *key)]
     for part in [key, *key] * 50:
         keys.add(part)
@@ -80,6 +71,7 @@ def test_odd_parameters_work(capacity, rate):
         ({"capacity": 500_000_000, "rate": 1e-12}, "lowest"),
         ({"growing": False}, "capacity"),
         ({"layout": "round"}, "blocked"),
+        ({"key_type": "uuid"}, "hex"),
     ],
 )
 def test_nonsense_parameters_are_errors(options, message):
@@ -106,6 +98,7 @@ def test_a_fixed_filter_warns_once_past_its_capacity(overfill):
             overfill(keys)
         assert [warning.filename for warning in caught] == [__file__]
         assert keys.current_rate() > 0.01
+        assert keys.is_overfull()
         keys.clear()
 
 
@@ -148,10 +141,63 @@ def test_union_and_intersection():
 
 
 def test_growing_filters_unite_but_do_not_intersect():
-    ours, theirs = holding(range(10_000)), holding(range(10_000, 20_000))
-    assert all((ours | theirs).contains_many(range(20_000)))
+    ours, theirs = holding(range(10_000)), holding(range(10_000, 11_000))
+    assert all((ours | theirs).contains_many(range(11_000)))
     with pytest.raises(ValueError, match="growing"):
         ours & theirs
+
+
+def test_a_union_of_many_growing_filters_holds_the_rate_or_is_refused():
+    whole, merged = BloomFilter(), 0
+
+    def merge_all():
+        nonlocal whole, merged
+        for _ in range(30):
+            whole |= holding(np.arange(merged, merged + 20_000))
+            merged += 20_000
+
+    with pytest.raises(ValueError, match="capacity"):
+        merge_all()
+    assert whole.rate == 0.01
+    assert whole.contains_many(np.arange(merged)).all()
+    assert whole.contains_many(np.arange(-500_000, 0)).mean() < 0.01
+
+
+def test_shards_like_one_filter_always_merge():
+    whole = BloomFilter(600_000, key_type="int64", seed=7)
+    for start in range(0, 600_000, 20_000):
+        shard = whole.empty_like()
+        assert (shard.fill(), shard.key_type, shard.seed) == (0, "int64", 7)
+        shard.update(np.arange(start, start + 20_000))
+        whole |= shard
+    assert whole == holding(np.arange(600_000), capacity=600_000, key_type="int64", seed=7)
+    assert not whole.is_overfull()
+
+
+def test_a_union_never_shrinks_its_receiver():
+    large, small = holding(range(10**6), capacity=10**6), holding([-1], capacity=100)
+    before = large.copy()
+    for unite in large.__ior__, large.__or__, small.__or__:
+        with pytest.raises(ValueError, match="like|capacity"):
+            unite(small if unite.__self__ is large else large)
+    assert large == before
+
+
+def test_a_new_union_takes_the_smaller_size_where_the_keys_fit():
+    large = holding(range(100), capacity=100_000)
+    small = large.copy()
+    small.fold_to_rate(1e-4)
+    small.add(-1)
+    large.metadata = b"large"
+    for merged, first in (large | small, large), (small | large, small):
+        assert (merged.size_in_bytes, merged.metadata) == (small.size_in_bytes, first.metadata)
+        assert all(merged.contains_many(range(-1, 100)))
+
+
+def test_a_growing_filter_at_a_very_low_rate_goes_on_growing():
+    keys = holding(np.arange(2_000_000), rate=1e-13)
+    assert keys.capacity >= 2_000_000
+    assert not keys.contains_many(np.arange(-200_000, 0)).any()
 
 
 def test_unlike_filters_do_not_merge():
@@ -187,50 +233,4 @@ def test_repr_shows_the_parameters():
     assert repr(keys) == (
         f"<BloomFilter capacity=1000 rate=0.001 seed=7 trim=True, {keys.size_in_bytes} bytes>"
     )
-    assert "growing=True" in repr(BloomFilter())
-
-
-@pytest.mark.parametrize("options", KINDS, ids=str)
-def test_every_way_of_storing_gives_the_same_filter(options, tmp_path):
-    keys, path = holding(range(1000), **options), tmp_path / "keys.bloom"
-    keys.metadata = b"note"
-    keys.save(path)
-    assert path.read_bytes() == keys.to_bytes()
-    for loaded in [
-        BloomFilter.load(path),
-        BloomFilter.load(str(path), mmap=True),
-        *(BloomFilter.from_bytes(kind(keys.to_bytes())) for kind in (bytes, bytearray, memoryview)),
-        *(pickle.loads(pickle.dumps(keys, protocol)) for protocol in range(6)),
-    ]:
-        assert loaded == keys
-        assert (loaded.metadata, loaded.layout) == (b"note", options.get("layout", "blocked"))
-        assert all(loaded.contains_many(range(1000)))
-
-
-def test_writing_to_a_mapped_filter_leaves_its_file_alone(tmp_path):
-    path = tmp_path / "keys.bloom"
-    holding(["a"], capacity=100).save(path)
-    mapped, reader = (BloomFilter.load(path, mmap=True) for _ in range(2))
-    assert mapped.add("b")
-    assert "b" not in BloomFilter.load(path)
-    mapped.save(path)
-    assert BloomFilter.load(path).contains_many(["a", "b"]) == [True, True]
-    assert reader.contains_many(["a", "b"]) == [True, False]
-
-
-def test_damage_is_an_error(tmp_path):
-    whole, path = holding(["a"], capacity=10).to_bytes(), tmp_path / "keys.bloom"
-    for at in range(len(whole)):
-        for damaged in whole[:at], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]:
-            path.write_bytes(damaged)
-            with pytest.raises(ValueError, match=r"keys\.bloom"):
-                BloomFilter.load(path, mmap=at % 2 == 1)
-            with pytest.raises(ValueError, match=r"\w"):
-                BloomFilter.from_bytes(damaged)
-
-
-def test_a_missing_file_or_folder_is_named(tmp_path):
-    with pytest.raises(FileNotFoundError, match=r"absent\.bloom"):
-        BloomFilter.load(tmp_path / "absent.bloom")
-    with pytest.raises(FileNotFoundError, match="absent"):
-        BloomFilter(10).save(tmp_path / "absent" / "keys.bloom")
+    assert "key_type='hex' growing=True" in repr(BloomFilter(key_type="hex"))

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import enum
+import ipaddress
 import math
 import random
 import struct
@@ -87,6 +88,14 @@ GROUPS = [
     [dt.timedelta(microseconds=-1), np.timedelta64(-1000, "ns")],
     [dt.timedelta(days=999_999_999), np.timedelta64(999_999_999, "D")],
     [pd.Timedelta(5), np.timedelta64(5, "ns")],
+    [None, pd.NA, pd.NaT, np.datetime64("NaT", "s"), np.ma.masked, (None,)],
+    [(1, None), (1.0, pd.NA)],
+    [(None, 1)],
+    [ipaddress.ip_address("10.0.0.1"), ipaddress.ip_address("::ffff:10.0.0.1")],
+    [ipaddress.ip_address("fe80::1"), ipaddress.ip_address("fe80::1%eth0")],
+    [("a", ("b", 443))],
+    [("b", ("a", 443))],
+    [tuple(range(9)), tuple(map(Decimal, range(9)))],
     [()],
     [(1, "a"), Point(1.0, b"a"), np.array([(1, "a")], "i4,U1")[0]],
     [("a", 1)],
@@ -100,7 +109,7 @@ GROUPS = [
 def stored(key):
     keys = BloomFilter(10, 1e-9)
     keys.add(key)
-    return keys.to_bytes()
+    return keys
 
 
 @pytest.mark.parametrize("group", GROUPS, ids=range(len(GROUPS)))
@@ -108,12 +117,13 @@ def test_equal_values_are_one_key(group):
     for key in group:
         keys = BloomFilter(10, 1e-9)
         keys.update([key])
-        assert keys.to_bytes() == stored(key) == stored(group[0]), repr(key)
+        assert keys == stored(key) == stored(group[0]), repr(key)
         assert all(other in keys for other in group)
 
 
 def test_unequal_values_are_different_keys():
-    assert len({stored(group[0]) for group in GROUPS}) == len(GROUPS)
+    firsts = [group[0] for group in GROUPS]
+    assert all(BloomFilter(len(firsts), 1e-9).add_many(firsts))
 
 
 def test_any_float_is_its_decimal_and_its_integer():
@@ -156,6 +166,10 @@ def test_a_long_double_keeps_all_its_bits():
         ((1, [2]), "list"),
         (np.timedelta64(1, "M"), "no fixed length"),
         (pd.Period("2020"), "Period"),
+        (ipaddress.ip_network("10.0.0.0/8"), "update"),
+        (ipaddress.ip_network("::/0"), "not one address"),
+        (ipaddress.ip_interface("10.0.0.1/8"), r"\.ip"),
+        (ipaddress.ip_interface("::1/64"), r"\.ip"),
     ],
 )
 def test_any_other_type_is_refused_by_name(key, named):
@@ -166,19 +180,26 @@ def test_any_other_type_is_refused_by_name(key, named):
     assert keys.fill() == 0
 
 
-@pytest.mark.parametrize(
-    "missing", [None, pd.NA, pd.NaT, np.datetime64("NaT", "s"), np.ma.masked, (1, None)], ids=repr
-)
-def test_a_missing_value_is_skipped_in_a_batch_and_refused_alone(missing):
-    keys = BloomFilter(10)
-    assert keys.add_many([missing]) == [False]
-    assert keys.fill() == 0
-    keys.update([0, 1, "", ()])
-    assert keys.contains_many([1, missing]) == [True, False]
-    with pytest.raises(TypeError, match="missing value"):
-        keys.add(missing)
-    with pytest.raises(TypeError, match="missing value"):
-        assert missing in keys
+def test_a_network_is_a_batch_of_its_addresses():
+    keys = BloomFilter(256, 1e-9, key_type="ip")
+    keys.update(ipaddress.ip_network("10.0.0.0/24"))
+    assert keys.contains_many(["10.0.0.255", "10.0.1.0"]) == [True, False]
+
+
+def test_a_text_rule_leaves_addresses_and_uuids_alone():
+    keys = BloomFilter(10, 1e-9, ignore_case=True)
+    keys.update([ipaddress.ip_address("10.0.0.65"), uuid.UUID(int=65)])
+    assert not any(keys.contains_many([ipaddress.ip_address("10.0.0.97"), uuid.UUID(int=97)]))
+
+
+def test_very_long_numbers():
+    assert (
+        stored(10**400_000) == stored(Decimal("1e400000")) == stored(Decimal("1" + "0" * 400_000))
+    )
+    assert stored(Decimal("-" + "1" * 20_000)) == stored(-(10**20_000 // 9))
+    assert stored(Decimal("0." + "0" * 60)) == stored(0)
+    with pytest.raises(ValueError, match="at most 1000000"):
+        stored(Decimal("7" * 1_000_001))
 
 
 def test_endless_nesting_is_an_error():

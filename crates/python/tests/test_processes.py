@@ -2,14 +2,13 @@
 
 import multiprocessing
 import os
-import subprocess
 import sys
-import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from alone import run_alone
 
 from bloomline import BloomFilter
 
@@ -133,10 +132,6 @@ def test_a_child_uses_a_filter_that_a_thread_was_filling(method):
         assert child.exitcode == 0
 
 
-def run_alone(code):
-    subprocess.run([sys.executable, "-c", textwrap.dedent(code)], check=True)
-
-
 def test_plain_use_imports_no_other_library():
     run_alone("""
         import sys
@@ -159,7 +154,7 @@ def test_pandas_needs_no_pyarrow():
         keys.update(pd.Series([2**62 + 1, None], dtype="Int64"))
         keys.update(pd.Categorical([2**61 + 1, None], categories=[2**61 + 1]))
         assert all(keys.contains_many(["a", 2**62 + 1, 2**61 + 1]))
-        assert float("nan") not in keys
+        assert None in keys and keys.kinds == {"text", "integer", "missing"}
     """)
 
 
@@ -169,5 +164,14 @@ def test_polars_needs_no_numpy():
         sys.modules["numpy"] = None
         import polars as pl
         from bloomline import BloomFilter
-        assert BloomFilter().add_many(pl.Series([1, 1, None])) == [True, False, False]
+        assert BloomFilter().add_many(pl.Series([1, 1, None])) == [True, False, True]
+    """)
+
+
+def test_an_interpreter_that_keeps_its_gil_off_is_refused():
+    run_alone("""
+        import sys, pytest
+        sys._is_gil_enabled = lambda: False
+        with pytest.raises(ImportError, match="PYTHON_GIL=0"):
+            import bloomline
     """)

@@ -22,6 +22,10 @@ COLUMNS = [
 ]
 
 
+def complete(on):
+    return " and ".join(f"{name} is not null" for name in ([on] if isinstance(on, str) else on))
+
+
 @pytest.fixture(scope="module")
 def small(spark):
     return spark.range(0, 2000, numPartitions=7).selectExpr(*COLUMNS)
@@ -35,11 +39,11 @@ def large(spark):
 @pytest.mark.parametrize("on", ["number", ["text", "price", "ratio", "day", "instant"]], ids=str)
 def test_the_filter_is_the_single_process_one_and_the_join_loses_no_row(small, large, on):
     built, alone = build(small, on, 2000, 0.001, seed=3), BloomFilter(2000, 0.001, seed=3)
-    alone.update(small.select(on).toArrow())
+    alone.update(small.select(on).where(complete(on)).toArrow())
     assert built.to_bytes() == alone.to_bytes()
 
     kept = prefilter(large, on, built).cache()
-    assert 1999 <= kept.count() < 2100
+    assert 1999 <= kept.count() < 2200
     joined, plain = (frame.join(small, on).select("id").collect() for frame in (kept, large))
     assert sorted(joined) == sorted(plain)
     assert len(plain) == 1999
@@ -91,6 +95,14 @@ def test_a_key_that_spark_compares_in_its_own_way_is_refused(spark, key):
         build(frame, "key", 10)
     with pytest.raises(TypeError, match="not a key type"):
         prefilter(frame, "key", BloomFilter(10))
+
+
+def test_a_null_is_skipped_though_python_could_add_it(spark):
+    frame = spark.range(3).selectExpr("nullif(id, 1) as key")
+    keys = build(frame, "key", 10, 1e-9)
+    assert keys.kinds == {"integer"}
+    keys.add(None)
+    assert sorted(prefilter(frame, "key", keys).collect()) == [(0,), (2,)]
 
 
 def test_a_filter_too_large_for_spark_is_refused_at_once(small):

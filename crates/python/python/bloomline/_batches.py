@@ -1,7 +1,6 @@
-"""Cuts the arrays and frames of other libraries into pieces that the extension reads.
+"""Cuts the arrays and frames of other libraries into the pieces that `_pieces` describes.
 
-A piece is a list of keys, an exporter of Arrow data, `Values` or `Rows`. No library is imported
-here: until the caller has done so, it has no instances.
+No library is imported here: until the caller has done so, it has no instances.
 """
 
 from __future__ import annotations
@@ -10,7 +9,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from bloomline._native import Rows
+from bloomline._pieces import Rows, cuts
 
 # Polars exports these in forms of its own: an object, for one, as its address.
 _POLARS_OWN_TYPES = {"Object", "Int128", "UInt128", "Null"}
@@ -18,42 +17,62 @@ _POLARS_OWN_TYPES = {"Object", "Int128", "UInt128", "Null"}
 
 def pieces(batch: Any) -> Iterable[object] | None:
     """Return the batch's pieces, or None if it is to be read as it stands."""
-    if (numpy := sys.modules.get("numpy")) and isinstance(batch, numpy.ndarray):
-        from bloomline import _numpy
+    if _is_numpy(batch):
+        from bloomline._numpy import array_pieces
 
-        return _numpy.pieces(batch)
+        return array_pieces(batch)
     if polars := sys.modules.get("polars"):
         if isinstance(batch, polars.DataFrame):
             return [Rows(batch.get_columns())]
-        if isinstance(batch, polars.Series) and str(batch.dtype) in _POLARS_OWN_TYPES:
-            return [batch.to_list()]
-    if pandas := sys.modules.get("pandas"):
-        if isinstance(batch, pandas.Series):
-            return _series_pieces(pandas, batch)
-        if isinstance(batch, pandas.DataFrame):
-            return [Rows([column for _, column in batch.items()])]
-        if isinstance(batch, pandas.MultiIndex):
-            return [Rows([batch.get_level_values(level) for level in range(batch.nlevels)])]
-        if isinstance(batch, (pandas.Index, pandas.api.extensions.ExtensionArray)):
-            return _series_pieces(pandas, pandas.Series(batch, dtype=batch.dtype, copy=False))
+        if isinstance(batch, polars.Series):
+            return _polars_pieces(polars, batch)
+    if _is_pandas(batch):
+        from bloomline._pandas import pandas_pieces
+
+        return pandas_pieces(batch)
     return None
 
 
-def _series_pieces(pandas: Any, series: Any) -> Iterable[object]:
-    from bloomline import _numpy
+def nan_rows(batch: Any, found: Any) -> Iterable[tuple[Any, list[object]]]:
+    """Return, in pieces, the rows that hold a NaN and were not found, and their keys as objects.
 
-    if isinstance(series.dtype, pandas.api.extensions.ExtensionDtype):
-        if (pyarrow := sys.modules.get("pyarrow")) and _is_exact_in_arrow(pandas, series.dtype):
-            return [pyarrow.array(series)]
-        series = series.astype(object)
-    array = series.to_numpy()
-    return _numpy.pieces(array, pandas.isna(array) if array.dtype.kind in "fO" else None)
+    A lone key stands for all the rows of its piece. Only NumPy and pandas need this: Arrow and
+    Polars keep NaN and null apart.
+    """
+    if _is_numpy(batch):
+        from bloomline._numpy import array_nan_rows
+
+        return array_nan_rows(batch, found)
+    if _is_pandas(batch):
+        from bloomline._pandas import pandas_nan_rows
+
+        return pandas_nan_rows(batch, found)
+    return ()
 
 
-def _is_exact_in_arrow(pandas: Any, dtype: Any) -> bool:
-    """Say whether Arrow keeps every value. It would coerce mixed objects to one type."""
-    if isinstance(dtype, pandas.CategoricalDtype):
-        dtype = dtype.categories.dtype
-    if str(getattr(dtype, "storage", "")).startswith("pyarrow"):
-        return True
-    return dtype.kind in "biufMm" and not isinstance(dtype, pandas.SparseDtype)
+def _is_numpy(batch: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and isinstance(batch, numpy.ndarray)
+
+
+def _is_pandas(batch: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(
+        batch, (pandas.Series, pandas.DataFrame, pandas.Index, pandas.api.extensions.ExtensionArray)
+    )
+
+
+def _polars_pieces(polars: Any, series: Any) -> Iterable[object] | None:
+    dtype = series.dtype
+    if str(dtype) in _POLARS_OWN_TYPES:
+        return (series[rows].to_list() for rows in cuts(len(series)))
+    if isinstance(dtype, polars.Struct) and (exported := _without_null(polars, dtype)) != dtype:
+        return [series.cast(exported)]
+    return None
+
+
+def _without_null(polars: Any, dtype: Any) -> Any:
+    """Replace each field of the type Null, which Arrow's readers refuse as Polars exports it."""
+    if isinstance(dtype, polars.Struct):
+        return polars.Struct({name: _without_null(polars, part) for name, part in dtype})
+    return polars.Boolean if dtype == polars.Null else dtype

@@ -8,16 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bloomline._native import Rows, Values
-
-# A strided or byte-swapped array is copied this many rows at a time.
-_PIECE_ROWS = 1 << 19
+from bloomline._pieces import Rows, Values, cuts
 
 _NANOSECONDS_IN = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
-def pieces(array: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Iterator[object]:
-    """Cut an array into the pieces that `_batches` describes."""
+def array_pieces(array: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Iterator[object]:
+    """Cut an array into the pieces that `_pieces` describes."""
     if array.ndim != 1:
         raise ValueError(
             f"a batch has 1 dimension, but this array has {array.ndim}: flatten it with ravel()"
@@ -28,8 +25,7 @@ def pieces(array: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Ite
     if isinstance(array, np.ma.MaskedArray):
         missing = np.ma.getmaskarray(array)
     array = np.asarray(array)
-    for start in range(0, len(array), _PIECE_ROWS):
-        rows = slice(start, start + _PIECE_ROWS)
+    for rows in cuts(len(array)):
         yield _piece(array[rows], None if missing is None else missing[rows])
 
 
@@ -43,11 +39,10 @@ def _piece(array: NDArray[Any], missing: NDArray[np.bool_] | None) -> object:
     if missing is not None and not missing.any():
         missing = None
 
-    if kind in "biufMmSU":
+    if kind in "biufMmSUV":
         array = np.require(array, array.dtype.newbyteorder("="), ["C_CONTIGUOUS", "ALIGNED"])
         validity = None if missing is None else np.packbits(~missing, bitorder="little").tobytes()
-        if values := Values.of(array, arrow_format, validity):
-            return values
+        return Values(array, arrow_format, validity)
 
     keys: list[object] = array.tolist()
     if kind == "T":
@@ -56,6 +51,30 @@ def _piece(array: NDArray[Any], missing: NDArray[np.bool_] | None) -> object:
     for row in [] if missing is None else np.flatnonzero(missing).tolist():
         keys[row] = None
     return keys
+
+
+def array_nan_rows(
+    array: NDArray[Any], found: NDArray[np.bool_]
+) -> Iterator[tuple[NDArray[np.intp], list[object]]]:
+    """Do what `_batches.nan_rows` describes."""
+    if array.dtype.kind != "f" and not array.dtype.names:
+        return
+    for piece in cuts(len(array)):
+        rows = piece.start + np.flatnonzero(_has_nan(array[piece]) & ~found[piece])
+        if len(rows):
+            yield rows, list(array[rows if array.dtype.names else rows[:1]])
+
+
+def _has_nan(array: NDArray[Any]) -> Any:
+    if array.dtype.names:
+        return np.any([_has_nan(array[name]) for name in array.dtype.names], axis=0)
+    if array.dtype.kind == "O":
+        return [isinstance(key, float) and key != key for key in array.tolist()]
+    return (
+        np.ma.filled(np.isnan(array), False)
+        if array.dtype.kind == "f"
+        else np.zeros(len(array), bool)
+    )
 
 
 def _in_arrow_unit(times: NDArray[Any]) -> tuple[NDArray[Any], str]:

@@ -6,17 +6,22 @@ and is not supported.
 
 from __future__ import annotations
 
+import itertools
 import math
+import operator
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, functions, types
 from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 
-from bloomline import BloomFilter, CapacityWarning
+from bloomline._casts import is_padded, matches
+from bloomline._native import BloomFilter, CapacityWarning
 
 __all__ = ["build", "prefilter"]
 
@@ -42,18 +47,23 @@ def build(
     Each partition fills a whole filter from Arrow batches, and those are merged in a tree.
 
     Args:
-        frame: The rows whose keys go in. Nulls are skipped.
+        frame: The rows whose keys go in. A row with a null in its key is skipped.
         on: A column, or several whose values make a tuple.
         capacity: The number of distinct keys. If None, one more pass estimates it.
         rate: The false-positive rate at capacity.
         depth: The levels of the tree. The driver merges about `partitions ** (1 / depth)` filters.
-        **options: `layout`, `seed`, `ignore_case` and `trim`, as `BloomFilter` takes them.
+        **options: `key_type`, `layout`, `seed`, `ignore_case` and `trim`, as `BloomFilter` takes
+            them. For a CHAR column, whose padding a join ignores, `trim` is on by default.
 
     Raises:
         TypeError: If a column's type is not a key type.
         ValueError: If a parameter is out of range, or the filter would pass 2,000 MiB.
     """
-    keys = frame.select(_key(frame, on).alias("key"))
+    columns, fields = _key(frame, on)
+    options.setdefault("trim", any(map(is_padded, fields)))
+    parts = [column.alias(f"part{index}") for index, column in enumerate(columns)]
+    key = columns[0] if len(columns) == 1 else functions.struct(*parts)
+    keys = frame.where(_is_complete(columns)).select(key.alias("key"))
     if capacity is None:
         counted = keys.agg(functions.approx_count_distinct("key", _COUNT_ERROR)).collect()[0][0]
         capacity = math.ceil(counted * (1 + _COUNT_MARGIN * _COUNT_ERROR))
@@ -69,10 +79,12 @@ def build(
         if part is not None:
             yield pa.record_batch([pa.array([part.to_bytes()], pa.binary())], ["part"])
 
-    parts = keys.mapInArrow(fill, "part binary").rdd.map(lambda row: BloomFilter.from_bytes(row[0]))
+    stored = keys.mapInArrow(fill, "part binary").rdd
+    filters = stored.map(lambda row: BloomFilter.from_bytes(row[0]))
     nothing: BloomFilter | None = None
-    if (merged := parts.treeAggregate(nothing, _merge, _merge, depth)) is not None:
+    if (merged := filters.treeAggregate(nothing, _merge, _merge, depth)) is not None:
         whole |= merged
+    whole._spark_schema = types.StructType(fields).json()
     return whole
 
 
@@ -93,8 +105,8 @@ def prefilter(
 ) -> DataFrame:
     """Keep the rows whose key may be in the filter. A row with a null key is dropped.
 
-    Only the key goes to Python, and each worker loads the filter once. Keys match by value, with
-    none of SQL's casts: where a join would cast, as from text to a number, cast `on` too.
+    Only the key goes to Python, and each worker loads the filter once. Where a join would cast,
+    as from a date to a timestamp, every row that it could match is kept, or the call is refused.
 
     Args:
         frame: The rows to filter.
@@ -102,27 +114,43 @@ def prefilter(
         keys: A filter, which is broadcast now, or a broadcast of one to share among calls.
 
     Raises:
-        TypeError: If a column's type is not a key type.
+        TypeError: If a column's type is not a key type, or cannot be compared with the keys.
         ValueError: If the filter takes more than 2,000 MiB.
     """
-    key = _key(frame, on)
-    if not isinstance(keys, Broadcast):
-        _check_size(keys)
-        keys = frame.sparkSession.sparkContext.broadcast(keys)
-    broadcast = keys
+    columns, fields = _key(frame, on)
+    held = keys.value if isinstance(keys, Broadcast) else keys
+    _check_size(held)
+    session = frame.sparkSession
+    zone = str(session.conf.get("spark.sql.session.timeZone"))
+    matched = list(matches(columns, fields, held, zone))
+    counts = [len(match.forms) for match in matched]
+    broadcast = keys if isinstance(keys, Broadcast) else session.sparkContext.broadcast(keys)
 
-    def bloomline_contains(column: pa.Array) -> pa.Array:
-        return pa.array(broadcast.value.contains_many(column))
+    def bloomline_contains(*arrays: pa.Array) -> pa.Array:
+        rest = iter(arrays)
+        rows = itertools.product(*(list(itertools.islice(rest, count)) for count in counts))
+        masks = (broadcast.value.contains_many(_tuples(parts)) for parts in rows)
+        return pa.array(reduce(np.logical_or, masks))
 
-    return frame.where(arrow_udf(bloomline_contains, "boolean", ArrowUDFType.SCALAR)(key))
+    contains = arrow_udf(bloomline_contains, "boolean", ArrowUDFType.SCALAR)
+    found = contains(*(form for match in matched for form in match.forms))
+    unsure = (match.unsure for match in matched if match.unsure is not None)
+    return frame.where(_is_complete(columns) & reduce(operator.or_, unsure, found))
 
 
-def _key(frame: DataFrame, on: str | Column | Sequence[str | Column]) -> Column:
+def _tuples(parts: Sequence[pa.Array]) -> pa.Array:
+    return parts[0] if len(parts) == 1 else pa.StructArray.from_arrays(parts, [""] * len(parts))
+
+
+def _key(
+    frame: DataFrame, on: str | Column | Sequence[str | Column]
+) -> tuple[list[Column], list[types.StructField]]:
     named = [on] if isinstance(on, (str, Column)) else on
     columns = [functions.col(part) if isinstance(part, str) else part for part in named]
     if not columns:
         raise ValueError("`on` names no column")
-    for field in frame.select(*columns).schema:
+    fields = frame.select(*columns).schema.fields
+    for field in fields:
         # Spark matches these where the values differ or hold nulls, so a join would lose rows.
         is_collated = getattr(field.dataType, "collation", "UTF8_BINARY") != "UTF8_BINARY"
         if is_collated or not isinstance(field.dataType, types.AtomicType):
@@ -130,9 +158,11 @@ def _key(frame: DataFrame, on: str | Column | Sequence[str | Column]) -> Column:
                 f"column {field.name} has the type {field.dataType.simpleString()}, which is not a "
                 "key type: use numbers, dates, times, binary or strings of the default collation"
             )
-    if len(columns) == 1:
-        return columns[0]
-    return functions.struct(*(part.alias(f"part{index}") for index, part in enumerate(columns)))
+    return columns, fields
+
+
+def _is_complete(columns: Sequence[Column]) -> Column:
+    return reduce(operator.and_, (column.isNotNull() for column in columns))
 
 
 def _check_size(keys: BloomFilter) -> None:

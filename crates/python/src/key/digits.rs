@@ -1,7 +1,6 @@
 //! Reading an `int` in place. CPython's own call takes a tenth of a whole `in`.
 #![allow(unsafe_code)]
 
-use bloomline::KeyHash;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
@@ -35,9 +34,9 @@ pub fn learn_layout(py: Python) -> PyResult<()> {
     Ok(())
 }
 
-/// `None` leaves a large one to the general path.
+/// Its 64 bits, in two's complement. `None` leaves a large one to the general path.
 #[inline(always)]
-pub fn hash(integer: &Bound<PyInt>) -> Option<KeyHash> {
+pub fn word(integer: &Bound<PyInt>) -> Option<u64> {
     let header = integer.as_ptr().cast::<Header>();
     // SAFETY: it is a live `int`, and is read only where `learn_layout` knows the interpreter.
     let size = || unsafe { (*header).size };
@@ -56,14 +55,14 @@ pub fn hash(integer: &Bound<PyInt>) -> Option<KeyHash> {
         _ => return ask(integer),
     };
     match is_negative {
-        true => 0i64.checked_sub_unsigned(magnitude).map(|value| KeyHash::of(&value)),
-        false => Some(KeyHash::of(&magnitude)),
+        true => 0i64.checked_sub_unsigned(magnitude).map(i64::cast_unsigned),
+        false => Some(magnitude),
     }
 }
 
-fn ask(integer: &Bound<PyInt>) -> Option<KeyHash> {
+fn ask(integer: &Bound<PyInt>) -> Option<u64> {
     let mut overflow = 0;
     // SAFETY: it is a live `int`, for which this call raises nothing.
     let value = unsafe { ffi::PyLong_AsLongLongAndOverflow(integer.as_ptr(), &mut overflow) };
-    (overflow == 0).then(|| KeyHash::of(&value))
+    (overflow == 0).then_some(value as u64)
 }

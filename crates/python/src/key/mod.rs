@@ -1,113 +1,125 @@
 //! Python's values as the core's keys. The rules that make equal values one key are the core's.
 
+mod address;
+pub mod classes;
 pub mod digits;
 mod number;
 pub mod plain;
 mod time;
+mod value;
+
+pub use value::Value;
 
 use crate::error::type_name;
-use bloomline::{Key, KeyHash, TextRule};
+use bloomline::UuidBytes;
+use classes::{DECIMAL, NUMPY_MASKED, NUMPY_SCALAR, PANDAS_NA, UUID};
+use plain::Plain;
 use pyo3::exceptions::{PyRecursionError, PyTypeError};
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyByteArray, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyTuple, PyType};
-use pyo3::{intern, types::PyBool};
-use std::borrow::Cow;
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyInt, PyMemoryView, PyString, PyTuple};
 
 /// Tuples within tuples, which are read on the machine's stack.
 const MAX_DEPTH: usize = 100;
 
-/// A key's hash, or `None` for a missing value or a tuple that holds one.
-#[inline(always)]
-pub fn hash(key: &Bound<PyAny>, rule: TextRule) -> PyResult<Option<KeyHash>> {
-    match plain::hash(key, rule) {
-        None => hash_any(key, rule, 0),
-        hash => Ok(hash),
-    }
+/// Reads any key.
+pub fn read<'a>(key: &'a Bound<PyAny>) -> PyResult<Value<'a>> {
+    read_within(key, 0)
 }
 
-#[inline(never)]
-fn hash_any(key: &Bound<PyAny>, rule: TextRule, depth: usize) -> PyResult<Option<KeyHash>> {
-    Ok(Some(if let Some(hash) = plain::hash(key, rule) {
-        hash
+fn read_within<'a>(key: &'a Bound<PyAny>, depth: usize) -> PyResult<Value<'a>> {
+    Ok(if let Some(plain) = plain::read(key) {
+        Value::Plain(plain)
     } else if key.is_none() {
-        return Ok(None);
+        Value::missing()
     } else if let Ok(parts) = key.cast::<PyTuple>() {
-        return hash_tuple(parts, rule, depth);
+        read_tuple(parts.as_slice(), depth)?
     } else if let Ok(flag) = key.cast::<PyBool>() {
-        KeyHash::of(&flag.is_true())
+        Value::hashed(flag.is_true())
     } else if let Ok(integer) = key.cast::<PyInt>() {
         number::integer(integer)?
     } else if let Ok(float) = key.cast::<PyFloat>() {
-        KeyHash::of(&float.value())
-    } else if let Some(bytes) = bytes(key)? {
-        bytes.key_hash(rule)
+        Value::hashed(float.value())
+    } else if let Some(string) = string(key)? {
+        string
     } else if NUMPY_SCALAR.is_instance(key)? {
-        return hash_numpy(key, rule, depth);
+        read_numpy(key, depth)?
     } else if time::is_temporal(key) {
-        return time::hash(key);
+        time::read(key)?
     } else if DECIMAL.is_instance(key)? {
         number::decimal(key)?
     } else if is_missing(key)? {
-        return Ok(None);
+        Value::missing()
     } else {
-        return Err(not_a_key(key));
-    }))
+        Value::Address(address::read(key)?.ok_or_else(|| not_a_key(key))?)
+    })
 }
 
-fn hash_tuple(parts: &Bound<PyTuple>, rule: TextRule, depth: usize) -> PyResult<Option<KeyHash>> {
+fn read_tuple<'a>(parts: &'a [Bound<PyAny>], depth: usize) -> PyResult<Value<'a>> {
     if depth == MAX_DEPTH {
         return Err(PyRecursionError::new_err(format!(
             "a key may nest tuples at most {MAX_DEPTH} deep"
         )));
     }
-    let (mut whole, mut complete) = (None::<KeyHash>, true);
-    for part in parts.iter_borrowed() {
-        match hash_any(&part, rule, depth + 1)? {
-            Some(part) => whole = Some(whole.map_or(part, |whole| whole.then(part))),
-            None => complete = false,
-        }
+    let mut values = Vec::with_capacity(parts.len());
+    for part in parts {
+        values.push(read_within(part, depth + 1)?);
     }
-    Ok(complete.then(|| whole.unwrap_or_else(|| KeyHash::of(&()))))
+    Ok(Value::tuple(values))
 }
 
-fn hash_numpy(key: &Bound<PyAny>, rule: TextRule, depth: usize) -> PyResult<Option<KeyHash>> {
+/// Reads a short tuple of plain keys into `parts`, which spares an allocation.
+#[inline(always)]
+pub fn read_plain_tuple<'a, 'parts>(
+    key: &'a Bound<PyAny>,
+    parts: &'parts mut [Plain<'a>],
+) -> Option<&'parts [Plain<'a>]> {
+    let items =
+        key.is_exact_instance_of::<PyTuple>().then(|| key.cast::<PyTuple>().ok())??.as_slice();
+    let parts = parts.get_mut(..items.len())?;
+    for (part, item) in parts.iter_mut().zip(items) {
+        *part = plain::read(item)?;
+    }
+    Some(parts)
+}
+
+fn read_numpy(key: &Bound<PyAny>, depth: usize) -> PyResult<Value<'static>> {
     let py = key.py();
     let dtype = key.getattr(intern!(py, "dtype"))?;
     match dtype.getattr(intern!(py, "kind"))?.extract()? {
-        'b' => Ok(Some(KeyHash::of(&key.is_truthy()?))),
-        'i' => Ok(Some(KeyHash::of(&key.extract::<i64>()?))),
-        'u' => Ok(Some(KeyHash::of(&key.extract::<u64>()?))),
-        'f' => number::numpy_float(key).map(Some),
+        'b' => Ok(Value::hashed(key.is_truthy()?)),
+        'i' => Ok(Value::hashed(key.extract::<i64>()?)),
+        'u' => Ok(Value::hashed(key.extract::<u64>()?)),
+        'f' => number::numpy_float(key),
         'M' | 'm' => time::numpy(key),
         'V' if !dtype.getattr(intern!(py, "names"))?.is_none() => {
-            hash_tuple(py.get_type::<PyTuple>().call1((key,))?.cast()?, rule, depth)
+            let fields = py.get_type::<PyTuple>().call1((key,))?;
+            read_within(&fields, depth).map(Value::into_owned)
         }
-        'V' => hash_any(&key.call_method0(intern!(py, "item"))?, rule, depth),
+        'V' => Ok(Value::Bytes(key.call_method0(intern!(py, "item"))?.extract()?)),
         _ => Err(not_a_key(key)),
     }
 }
 
-/// The content of text, bytes or a UUID.
-pub fn bytes<'a>(key: &'a Bound<PyAny>) -> PyResult<Option<Cow<'a, [u8]>>> {
+/// Reads text, bytes or a UUID.
+pub fn string<'a>(key: &'a Bound<PyAny>) -> PyResult<Option<Value<'a>>> {
     let py = key.py();
     Ok(Some(if let Ok(text) = key.cast::<PyString>() {
         match text.to_str() {
-            Ok(text) => text.as_bytes().into(),
+            Ok(text) => Value::Plain(Plain::Text(text.as_bytes())),
             // File names and JSON can hold lone surrogates, which strict UTF-8 refuses.
             Err(_) => {
-                let encoded = text.call_method1("encode", ("utf-8", "surrogatepass"))?;
-                encoded.cast::<PyBytes>()?.as_bytes().to_vec().into()
+                Value::Text(text.call_method1("encode", ("utf-8", "surrogatepass"))?.extract()?)
             }
         }
     } else if let Ok(bytes) = key.cast::<PyBytes>() {
-        bytes.as_bytes().into()
+        Value::Plain(Plain::Bytes(bytes.as_bytes()))
     } else if let Ok(bytes) = key.cast::<PyByteArray>() {
-        bytes.to_vec().into()
+        Value::Bytes(bytes.to_vec())
     } else if is_view_of_bytes(key)? {
-        PyByteArray::from(key)?.to_vec().into()
+        Value::Bytes(PyByteArray::from(key)?.to_vec())
     } else if UUID.is_instance(key)? {
-        key.getattr(intern!(py, "int"))?.extract::<u128>()?.to_be_bytes().to_vec().into()
+        Value::Uuid(UuidBytes(key.getattr(intern!(py, "int"))?.extract::<u128>()?.to_be_bytes()))
     } else {
         return Ok(None);
     }))
@@ -125,42 +137,7 @@ pub fn is_missing(value: &Bound<PyAny>) -> PyResult<bool> {
 fn not_a_key(object: &Bound<PyAny>) -> PyErr {
     PyTypeError::new_err(format!(
         "{} is not a key type: use str, bytes, int, float, bool, Decimal, UUID, a date or time, \
-         or a tuple of those",
+         an IP address, None, or a tuple of those",
         type_name(object)
     ))
-}
-
-static DECIMAL: Foreign = Foreign::new("decimal", "Decimal");
-static UUID: Foreign = Foreign::new("uuid", "UUID");
-static NUMPY_SCALAR: Foreign = Foreign::new("numpy", "generic");
-static NUMPY_MASKED: Foreign = Foreign::new("numpy.ma.core", "MaskedConstant");
-static PANDAS_NA: Foreign = Foreign::new("pandas.api.typing", "NAType");
-
-/// A class whose module is never imported here: until something else does, it has no instances.
-pub struct Foreign {
-    module: &'static str,
-    name: &'static str,
-    class: PyOnceLock<Py<PyType>>,
-}
-
-impl Foreign {
-    pub const fn new(module: &'static str, name: &'static str) -> Self {
-        Self { module, name, class: PyOnceLock::new() }
-    }
-
-    /// The class, if its module has been imported.
-    pub fn get<'py>(&self, py: Python<'py>) -> PyResult<Option<&Bound<'py, PyType>>> {
-        static MODULES: PyOnceLock<Py<pyo3::types::PyDict>> = PyOnceLock::new();
-        if self.class.get(py).is_none()
-            && let Some(module) = MODULES.import(py, "sys", "modules")?.get_item(self.module)?
-            && let Some(class) = module.getattr_opt(self.name)?
-        {
-            _ = self.class.set(py, class.cast_into()?.unbind());
-        }
-        Ok(self.class.get(py).map(|class| class.bind(py)))
-    }
-
-    fn is_instance(&self, object: &Bound<PyAny>) -> PyResult<bool> {
-        self.get(object.py())?.map_or(Ok(false), |class| object.get_type().is_subclass(class))
-    }
 }

@@ -1,6 +1,8 @@
 //! Numbers that no machine word holds.
 
-use bloomline::{BigDecimal, Decimal, KeyHash};
+use super::value::Value;
+use bloomline::{BigDecimal, Decimal, KeyHash, Kinds};
+use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
@@ -8,8 +10,12 @@ use pyo3::types::{PyBytes, PyInt, PyTuple};
 /// Any decimal of this many digits fits an `i128`.
 const MAX_NARROW_DIGITS: usize = 38;
 
-pub fn integer(integer: &Bound<PyInt>) -> PyResult<KeyHash> {
-    integer.extract::<i128>().map(|narrow| KeyHash::of(&narrow)).or_else(|_| scaled(integer, 0))
+/// Turning more digits than this into binary takes over a second.
+const MAX_DIGITS: usize = 1_000_000;
+
+pub fn integer(integer: &Bound<PyInt>) -> PyResult<Value<'static>> {
+    let wide = |_| Ok(Value::Hashed(scaled(integer, 0)?, Kinds::INTEGER));
+    integer.extract::<i128>().map(Value::hashed).or_else(wide)
 }
 
 /// The hash of `unscaled / 10^scale`.
@@ -24,7 +30,11 @@ fn bit_length(integer: &Bound<PyAny>) -> PyResult<u64> {
     integer.call_method0(intern!(integer.py(), "bit_length"))?.extract()
 }
 
-pub fn decimal(decimal: &Bound<PyAny>) -> PyResult<KeyHash> {
+pub fn decimal(decimal: &Bound<PyAny>) -> PyResult<Value<'static>> {
+    Ok(Value::Hashed(decimal_hash(decimal)?, Kinds::DECIMAL))
+}
+
+fn decimal_hash(decimal: &Bound<PyAny>) -> PyResult<KeyHash> {
     let py = decimal.py();
     let (sign, digits, exponent): (u8, Bound<PyTuple>, Bound<PyAny>) =
         decimal.call_method0(intern!(py, "as_tuple"))?.extract()?;
@@ -35,28 +45,53 @@ pub fn decimal(decimal: &Bound<PyAny>) -> PyResult<KeyHash> {
     };
     let scale = -exponent.extract::<i64>()?;
     if let (..=MAX_NARROW_DIGITS, Ok(scale)) = (digits.len(), i32::try_from(scale)) {
-        let append =
-            |sum, digit: Bound<PyAny>| PyResult::Ok(sum * 10 + i128::from(digit.extract::<u8>()?));
-        let magnitude = digits.iter().try_fold(0, append)?;
-        return Ok(KeyHash::of(&Decimal::new(
-            if sign == 0 { magnitude } else { -magnitude },
-            scale,
+        let magnitude = narrow(digits.as_slice())?;
+        let unscaled = if sign == 0 { magnitude } else { -magnitude };
+        return Ok(KeyHash::of(&Decimal::new(unscaled, scale)));
+    }
+    let (mut digits, mut scale) = (digits.as_slice(), scale);
+    while let [rest @ .., last] = digits
+        && !last.is_truthy()?
+    {
+        (digits, scale) = (rest, scale - 1);
+    }
+    if digits.len() > MAX_DIGITS {
+        return Err(PyValueError::new_err(format!(
+            "this Decimal has {} significant digits, but a key may have at most {MAX_DIGITS}: use \
+             its text",
+            digits.len()
         )));
     }
-    // Unlike arithmetic, these conversions ignore the context's precision.
-    let unscaled = py.import("decimal")?.call_method1("Decimal", ((sign, digits, 0),))?;
-    scaled(&py.get_type::<PyInt>().call1((unscaled,))?, scale)
+    let magnitude = wide(py, digits)?;
+    scaled(&if sign == 0 { magnitude } else { magnitude.neg()? }, scale)
+}
+
+fn narrow(digits: &[Bound<PyAny>]) -> PyResult<i128> {
+    digits.iter().try_fold(0, |sum, digit| Ok(sum * 10 + i128::from(digit.extract::<u8>()?)))
+}
+
+/// By halves, since `int(decimal)` takes quadratic time.
+fn wide<'py>(py: Python<'py>, digits: &[Bound<PyAny>]) -> PyResult<Bound<'py, PyAny>> {
+    if digits.len() <= MAX_NARROW_DIGITS {
+        return Ok(PyInt::new(py, narrow(digits)?).into_any());
+    }
+    let (high, low) = digits.split_at(digits.len() / 2);
+    wide(py, high)?.mul(PyInt::new(py, 10).pow(low.len(), py.None())?)?.add(wide(py, low)?)
 }
 
 /// A `longdouble` can hold more than an `f64` does.
-pub fn numpy_float(float: &Bound<PyAny>) -> PyResult<KeyHash> {
+pub fn numpy_float(float: &Bound<PyAny>) -> PyResult<Value<'static>> {
     let nearest: f64 = float.extract()?;
+    if float.getattr(intern!(float.py(), "itemsize"))?.le(size_of::<f32>())? {
+        return Ok(Value::hashed(nearest as f32));
+    }
     if nearest.is_nan() || float.eq(nearest)? {
-        return Ok(KeyHash::of(&nearest));
+        return Ok(Value::hashed(nearest));
     }
     // n / 2^k is n × 5^k / 10^k.
     let (numerator, denominator): (Bound<PyAny>, Bound<PyAny>) =
         float.call_method0("as_integer_ratio")?.extract()?;
     let (py, scale) = (float.py(), bit_length(&denominator)? - 1);
-    scaled(&numerator.mul(PyInt::new(py, 5).pow(scale, py.None())?)?, scale as i64)
+    let unscaled = numerator.mul(PyInt::new(py, 5).pow(scale, py.None())?)?;
+    Ok(Value::Hashed(scaled(&unscaled, scale as i64)?, Kinds::DECIMAL))
 }

@@ -1,38 +1,63 @@
 //! The common keys, which are read without running Python code or raising.
 #![allow(unsafe_code)]
 
-use bloomline::{Key, KeyHash, TextRule};
+use super::digits;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyString};
 
-/// The hash of an `int` of 64 bits, a `str`, `bytes` or a `float`, but not of their subclasses.
+#[derive(Clone, Copy)]
+pub enum Plain<'a> {
+    /// From -2^63 to 2^64 - 1. A negative one is the same key as its two's complement.
+    Integer(u64),
+    /// Never NaN, which may stand for a missing value.
+    Float(f64),
+    Text(&'a [u8]),
+    Bytes(&'a [u8]),
+}
+
+/// Evaluates `$body` with `$key` as one of the core's own keys, whose kind is then a constant.
+macro_rules! with_plain {
+    ($plain:expr, |$key:ident| $body:expr) => {{
+        use $crate::key::plain::Plain;
+        match $plain {
+            Plain::Integer(ref $key) => $body,
+            Plain::Float(ref $key) => $body,
+            Plain::Bytes($key) => $body,
+            Plain::Text(text) => {
+                let $key = &bloomline::Text(text);
+                $body
+            }
+        }
+    }};
+}
+pub(crate) use with_plain;
+
+/// Reads an `int` of 64 bits, a `str`, `bytes` or a `float`, but not their subclasses.
 #[inline(always)]
-pub fn hash(key: &Bound<PyAny>, rule: TextRule) -> Option<KeyHash> {
+pub fn read<'a>(key: &'a Bound<PyAny>) -> Option<Plain<'a>> {
     if key.is_exact_instance_of::<PyInt>() {
         // SAFETY: the line above checks the type.
-        super::digits::hash(unsafe { key.cast_unchecked() })
+        digits::word(unsafe { key.cast_unchecked() }).map(Plain::Integer)
     } else if key.is_exact_instance_of::<PyString>() {
         let mut len = 0;
         // SAFETY: it is a live `str`, which owns its UTF-8 form. A failure's exception is cleared.
-        let utf8: &[u8] = unsafe {
+        unsafe {
             let start = ffi::PyUnicode_AsUTF8AndSize(key.as_ptr(), &mut len);
             if start.is_null() {
                 ffi::PyErr_Clear();
                 return None;
             }
-            std::slice::from_raw_parts(start.cast(), len as usize)
-        };
-        Some(utf8.key_hash(rule))
+            Some(Plain::Text(std::slice::from_raw_parts(start.cast(), len as usize)))
+        }
+    } else if key.is_exact_instance_of::<PyBytes>() {
+        // SAFETY: the line above checks the type.
+        Some(Plain::Bytes(unsafe { key.cast_unchecked::<PyBytes>() }.as_bytes()))
+    } else if key.is_exact_instance_of::<PyFloat>() {
+        // SAFETY: the line above checks the type.
+        let float = unsafe { key.cast_unchecked::<PyFloat>() }.value();
+        (!float.is_nan()).then_some(Plain::Float(float))
     } else {
-        hash_rarer(key, rule)
-    }
-}
-
-#[inline(never)]
-fn hash_rarer(key: &Bound<PyAny>, rule: TextRule) -> Option<KeyHash> {
-    match key.cast_exact::<PyBytes>() {
-        Ok(bytes) => Some(bytes.as_bytes().key_hash(rule)),
-        Err(_) => key.cast_exact::<PyFloat>().ok().map(|float| KeyHash::of(&float.value())),
+        None
     }
 }

@@ -1,6 +1,7 @@
 //! Dates, times and lengths of time, in nanoseconds.
 
-use bloomline::{KeyHash, TimeSpan, Timestamp};
+use super::value::Value;
+use bloomline::{TimeSpan, Timestamp};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -15,8 +16,7 @@ pub fn is_temporal(key: &Bound<PyAny>) -> bool {
         || key.is_instance_of::<PyTime>()
 }
 
-/// `None` for pandas' `NaT`.
-pub fn hash(key: &Bound<PyAny>) -> PyResult<Option<KeyHash>> {
+pub fn read(key: &Bound<PyAny>) -> PyResult<Value<'static>> {
     let py = key.py();
     let is_standard = key.is_exact_instance_of::<PyDateTime>()
         || key.is_exact_instance_of::<PyDate>()
@@ -25,28 +25,31 @@ pub fn hash(key: &Bound<PyAny>) -> PyResult<Option<KeyHash>> {
     if !is_standard && let Some(exact) = key.getattr_opt(intern!(py, "asm8"))? {
         return numpy(&exact);
     }
-    Ok(Some(if let Ok(delta) = key.cast::<PyDelta>() {
-        KeyHash::of(&TimeSpan::from_nanos(length(delta)))
+    Ok(if let Ok(delta) = key.cast::<PyDelta>() {
+        Value::hashed(TimeSpan::from_nanos(length(delta)))
     } else if let Ok(time) = key.cast::<PyTime>() {
-        KeyHash::of(&TimeSpan::from_nanos(since_midnight(time) - utc_offset(key)?))
+        Value::hashed(TimeSpan::from_nanos(since_midnight(time) - utc_offset(key)?))
     } else {
         let days = key.call_method0(intern!(py, "toordinal"))?.extract::<i64>()? - EPOCH_ORDINAL;
         let time = match key.cast::<PyDateTime>() {
             Ok(datetime) => since_midnight(datetime) - utc_offset(key)?,
             Err(_) => 0,
         };
-        KeyHash::of(&Timestamp::from_nanos(nanos(days, 0, 0) + time))
-    }))
+        Value::hashed(Timestamp::from_nanos(nanos(days, 0, 0) + time))
+    })
 }
 
-/// A `datetime64` or a `timedelta64`. `None` for `NaT`.
-pub fn numpy(key: &Bound<PyAny>) -> PyResult<Option<KeyHash>> {
+/// A `datetime64` or a `timedelta64`. `NaT` is the missing value.
+pub fn numpy(key: &Bound<PyAny>) -> PyResult<Value<'static>> {
     static NANOSECONDS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let read = NANOSECONDS.import(key.py(), "bloomline._numpy", "nanoseconds")?.call1((key,))?;
-    Ok(read.extract::<Option<(bool, i128)>>()?.map(|(is_instant, nanos)| match is_instant {
-        true => KeyHash::of(&Timestamp::from_nanos(nanos)),
-        false => KeyHash::of(&TimeSpan::from_nanos(nanos)),
-    }))
+    Ok(read.extract::<Option<(bool, i128)>>()?.map_or_else(
+        Value::missing,
+        |(is_instant, nanos)| match is_instant {
+            true => Value::hashed(Timestamp::from_nanos(nanos)),
+            false => Value::hashed(TimeSpan::from_nanos(nanos)),
+        },
+    ))
 }
 
 fn nanos(days: i64, seconds: i64, micros: i64) -> i128 {

@@ -4,10 +4,10 @@
 //! functions cannot finish at once goes to the base class, which is right without them.
 #![allow(unsafe_code)]
 
-use crate::filter::{Filter, Keys};
-use crate::key::plain;
-use crate::native::{BloomFilter, Native};
-use bloomline::KeyHash;
+use super::bloom::BloomFilter;
+use super::filter::Filter;
+use crate::held::native::Native;
+use crate::key::plain::{self, Plain, with_plain};
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::PyBool;
@@ -59,19 +59,18 @@ pub fn install(py: Python) -> PyResult<()> {
 unsafe fn attempt(
     filter: *mut PyObject,
     key: *mut PyObject,
-    work: impl FnOnce(&mut Native, KeyHash) -> Option<bool> + Send,
+    work: impl FnOnce(&mut Native, Plain) -> Option<bool> + Send,
 ) -> Option<bool> {
     // SAFETY: the caller's promise.
     let (py, filter, key) = unsafe {
         let py = Python::assume_attached();
         (py, Borrowed::from_ptr(py, filter).cast_unchecked::<Filter>(), Borrowed::from_ptr(py, key))
     };
-    let Keys::Native(rule) = filter.get().keys else { return None };
-    let hash = plain::hash(&key, rule)?;
-    filter.get().held.try_briefly(
+    let key = plain::read(&key)?;
+    filter.get().engine.held.try_briefly(
         py,
         #[inline(always)]
-        |held| work(held.native_mut(), hash),
+        |held| work(held.native_mut(), key),
     )?
 }
 
@@ -96,8 +95,8 @@ unsafe fn answer_or(
 }
 
 #[inline(always)]
-fn insert(native: &mut Native, hash: KeyHash) -> Option<bool> {
-    if native.is_count_due() { None } else { Some(native.insert_one(hash)) }
+fn insert(native: &mut Native, key: Plain) -> Option<bool> {
+    if native.is_count_due() { None } else { with_plain!(key, |key| native.insert_key(key)).ok() }
 }
 
 unsafe extern "C" fn add(filter: *mut PyObject, key: *mut PyObject) -> *mut PyObject {
@@ -106,8 +105,8 @@ unsafe extern "C" fn add(filter: *mut PyObject, key: *mut PyObject) -> *mut PyOb
 }
 
 #[inline(always)]
-fn probe(native: &mut Native, hash: KeyHash) -> Option<bool> {
-    Some(native.filter.contains(&hash))
+fn probe(native: &mut Native, key: Plain) -> Option<bool> {
+    with_plain!(key, |key| native.filter.try_contains(key)).ok()
 }
 
 unsafe extern "C" fn contains(filter: *mut PyObject, key: *mut PyObject) -> *mut PyObject {

@@ -1,60 +1,57 @@
 //! The classes of other programs' filters.
 
-mod keys;
-mod kinds;
-
-pub use keys::KeyType;
-
+use super::filter::Filter;
 use crate::arguments::{Capacity, Data, choose};
 use crate::error::OrRaise;
-use crate::filter::{Filter, Keys};
-use crate::kind::Held;
-use bloomline::compat::{self, bip37, guava, parquet, spark};
-use kinds::Typed;
+use crate::files::{self, Place};
+use crate::held::Held;
+use bloomline::compat::{AnyForeign, ForeignFormat, ForeignKeyType, ForeignShape, bip37, spark};
+use pyo3::PyClass;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use std::path::PathBuf;
 
-/// Where a filter of shape `S` comes from.
-enum Source<'a, S> {
-    Empty(S),
-    Bytes(&'a [u8]),
-    File(PathBuf),
-}
+/// The class of one format.
+trait Format: PyClass<BaseType = Filter> + Default {
+    const FORMAT: ForeignFormat;
 
-/// Makes an instance of `Self` that holds a `$filter`.
-macro_rules! open {
-    ($filter:ty, $key_type:expr, $source:expr) => {{
-        let filter = match $source {
-            Source::Empty(shape) => <$filter>::with_shape(shape),
-            Source::Bytes(bytes) => <$filter>::from_bytes(bytes),
-            Source::File(path) => <$filter>::load(path),
+    fn key_type(name: &str) -> PyResult<ForeignKeyType> {
+        let choices = Self::FORMAT.key_types().iter().map(|&choice| (choice.name(), choice));
+        choose("key_type", name, &Vec::from_iter(choices))
+    }
+
+    fn holding(filter: bloomline::Result<AnyForeign>) -> PyResult<PyClassInitializer<Self>> {
+        Ok(Filter::subclass(Held::Foreign(filter.or_raise()?)))
+    }
+
+    fn sized(capacity: Capacity, rate: f64, key_type: &str) -> PyResult<PyClassInitializer<Self>> {
+        Self::holding(AnyForeign::new(Self::FORMAT, Self::key_type(key_type)?, capacity.0, rate))
+    }
+
+    fn read(py: Python, data: Data, key_type: ForeignKeyType) -> PyResult<Py<Self>> {
+        Py::new(py, Self::holding(AnyForeign::from_bytes(Self::FORMAT, key_type, &data.0))?)
+    }
+
+    fn open(py: Python, place: Place, key_type: ForeignKeyType) -> PyResult<Py<Self>> {
+        let filter = match place {
+            Place::Path(path) => AnyForeign::load(Self::FORMAT, key_type, path),
+            Place::File(file) => {
+                Ok(files::read(&file, |file| AnyForeign::read_from(Self::FORMAT, key_type, file))?)
+            }
         };
-        let held = Held::Compat(Box::new(Typed { filter: filter.or_raise()? }));
-        Ok(Filter::subclass::<Self>(Keys::Typed($key_type), held))
-    }};
+        Py::new(py, Self::holding(filter)?)
+    }
 }
 
 /// A class whose caller states one of several key types.
 macro_rules! typed_class {
-    (
-        $(#[$docs:meta])* $class:ident($shape:ty) { $($key_type:ident: $key:ty),+ }
-        $($constructor:tt)+
-    ) => {
+    ($(#[$docs:meta])* $class:ident($format:ident) $($constructor:tt)+) => {
         $(#[$docs])*
         #[pyclass(extends = Filter, frozen, module = "bloomline")]
         #[derive(Default)]
         pub struct $class;
 
-        impl $class {
-            fn open(key_type: &str, source: Source<$shape>) -> PyResult<PyClassInitializer<Self>> {
-                let choices = [$(KeyType::$key_type),+].map(|choice| (choice.name(), choice));
-                let key_type = choose("key_type", key_type, &choices)?;
-                $(if key_type == KeyType::$key_type {
-                    return open!(compat::$class<$key>, key_type, source);
-                })+
-                unreachable!("it is one of the choices")
-            }
+        impl Format for $class {
+            const FORMAT: ForeignFormat = ForeignFormat::$format;
         }
 
         #[pymethods]
@@ -64,19 +61,19 @@ macro_rules! typed_class {
             /// Read the stored format. It does not say its key type, and a wrong one misses keys.
             #[staticmethod]
             fn from_bytes(py: Python, data: Data, key_type: &str) -> PyResult<Py<Self>> {
-                Py::new(py, Self::open(key_type, Source::Bytes(&data.0))?)
+                Self::read(py, data, Self::key_type(key_type)?)
             }
 
-            /// Read a file, as `from_bytes` reads its content.
+            /// Read a path or a binary file object, as `from_bytes` reads its content.
             #[staticmethod]
-            fn load(py: Python, path: PathBuf, key_type: &str) -> PyResult<Py<Self>> {
-                Py::new(py, Self::open(key_type, Source::File(path))?)
+            fn load(py: Python, path: Place, key_type: &str) -> PyResult<Py<Self>> {
+                Self::open(py, path, Self::key_type(key_type)?)
             }
 
             /// The type of its keys.
-            #[getter]
-            fn key_type(filter: &Bound<Self>) -> Option<&'static str> {
-                filter.as_super().get().keys.stated().map(KeyType::name)
+            #[getter(key_type)]
+            fn stated_type(filter: &Bound<Self>) -> Option<&'static str> {
+                filter.as_super().get().engine.stated.map(|stated| stated.0.name())
             }
         }
     };
@@ -86,12 +83,12 @@ typed_class! {
     /// Guava's BloomFilter, as `create` sizes it and `writeTo` stores it.
     ///
     /// `key_type` stands for the funnel: "int32", "int64", "text" (UTF-8) or "bytes".
-    GuavaFilter(guava::Shape) { Int32: i32, Int64: i64, Text: [u8], Bytes: [u8] }
+    GuavaFilter(Guava)
 
     #[new]
     #[pyo3(signature = (capacity, rate=0.01, *, key_type))]
     fn new(capacity: Capacity, rate: f64, key_type: &str) -> PyResult<PyClassInitializer<Self>> {
-        Self::open(key_type, Source::Empty(guava::Shape::new(capacity.0, rate).or_raise()?))
+        Self::sized(capacity, rate, key_type)
     }
 }
 
@@ -100,22 +97,20 @@ typed_class! {
     ///
     /// `key_type` is the column's physical type: "int32", "int64", "float32", "float64", "text" or
     /// "bytes". A probe of either zero finds both, and a NaN is never ruled out.
-    ParquetFilter(parquet::Shape) {
-        Int32: i32, Int64: i64, Float32: f32, Float64: f64, Text: [u8], Bytes: [u8]
-    }
+    ParquetFilter(Parquet)
 
     #[new]
     #[pyo3(signature = (capacity, rate=0.01, *, key_type))]
     fn new(capacity: Capacity, rate: f64, key_type: &str) -> PyResult<PyClassInitializer<Self>> {
-        Self::open(key_type, Source::Empty(parquet::Shape::new(capacity.0, rate).or_raise()?))
+        Self::sized(capacity, rate, key_type)
     }
 }
 
 /// Spark's two classes differ only in how they hash.
 macro_rules! spark_class {
-    ($($head:tt)+) => {
+    ($(#[$docs:meta])* $class:ident($format:ident)) => {
         typed_class! {
-            $($head)+
+            $(#[$docs])* $class($format)
 
             #[new]
             #[pyo3(signature = (capacity, rate=0.01, *, key_type, version=2))]
@@ -125,7 +120,8 @@ macro_rules! spark_class {
                 key_type: &str,
                 version: i64,
             ) -> PyResult<PyClassInitializer<Self>> {
-                Self::open(key_type, Source::Empty(spark_shape(capacity, rate, version)?))
+                let shape = ForeignShape::$format(spark_shape(capacity, rate, version)?);
+                Self::holding(AnyForeign::with_shape(shape, Self::key_type(key_type)?))
             }
         }
     };
@@ -146,16 +142,14 @@ spark_class! {
     /// Spark's BloomFilter, as `df.stat.bloomFilter` makes it.
     ///
     /// `key_type` is "int32", "int64", "text" or "bytes". Spark before 4.1 reads only `version=1`.
-    SparkFilter(spark::Shape) { Int32: i32, Int64: i64, Text: [u8], Bytes: [u8] }
+    SparkFilter(Spark)
 }
 
 spark_class! {
     /// Spark's runtime join filter: a SparkFilter of each key's `xxhash64`.
     ///
     /// `key_type` is "int32", "int64", "float32", "float64", "text" or "bytes".
-    SparkJoinFilter(spark::Shape) {
-        Int32: i32, Int64: i64, Float32: f32, Float64: f64, Text: [u8], Bytes: [u8]
-    }
+    SparkJoinFilter(SparkJoin)
 }
 
 /// Bitcoin's BIP37 filter of bytes. Its stored form is the payload of `filterload`.
@@ -167,10 +161,8 @@ spark_class! {
 #[derive(Default)]
 pub struct Bip37Filter;
 
-impl Bip37Filter {
-    fn open(source: Source<bip37::Shape>) -> PyResult<PyClassInitializer<Self>> {
-        open!(compat::Bip37Filter, KeyType::Bytes, source)
-    }
+impl Format for Bip37Filter {
+    const FORMAT: ForeignFormat = ForeignFormat::Bip37;
 }
 
 #[pymethods]
@@ -188,18 +180,19 @@ impl Bip37Filter {
             [("none", Update::None), ("all", Update::All), ("pubkey_only", Update::PubkeyOnly)];
         let flags = choose("update", update, &updates)? as u8;
         let sized = bip37::Shape::new(capacity.0, rate).or_raise()?;
-        Self::open(Source::Empty(bip37::Shape { tweak, flags, ..sized }))
+        let shape = ForeignShape::Bip37(bip37::Shape { tweak, flags, ..sized });
+        Self::holding(AnyForeign::with_shape(shape, ForeignKeyType::Bytes))
     }
 
     /// Read the payload of a `filterload` message.
     #[staticmethod]
     fn from_bytes(py: Python, data: Data) -> PyResult<Py<Self>> {
-        Py::new(py, Self::open(Source::Bytes(&data.0))?)
+        Self::read(py, data, ForeignKeyType::Bytes)
     }
 
-    /// Read a file, as `from_bytes` reads its content.
+    /// Read a path or a binary file object, as `from_bytes` reads its content.
     #[staticmethod]
-    fn load(py: Python, path: PathBuf) -> PyResult<Py<Self>> {
-        Py::new(py, Self::open(Source::File(path))?)
+    fn load(py: Python, path: Place) -> PyResult<Py<Self>> {
+        Self::open(py, path, ForeignKeyType::Bytes)
     }
 }

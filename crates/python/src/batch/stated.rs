@@ -1,8 +1,10 @@
 //! Keys of the one type that the caller stated, since other programs' formats don't store it.
 
-use crate::batch::{BRIEF, ColumnBuilder};
-use crate::error::type_name;
-use crate::key;
+use super::chunk::{BRIEF, Chunk, Encoder, Sink};
+use super::mask::Shape;
+use super::read::read;
+use crate::error::{OrRaise, type_name};
+use crate::{key, memory};
 use arrow_array::builder::{Float64Builder, Int32Builder, Int64Builder, LargeBinaryBuilder};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float16Type, Float32Type, Float64Type, Int32Type, Int64Type};
@@ -11,58 +13,51 @@ use arrow_array::{
     new_null_array,
 };
 use arrow_schema::DataType;
+use bloomline::Key;
+use bloomline::compat::ForeignKeyType::{self, *};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
 use std::sync::Arc;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum KeyType {
-    Int32,
-    Int64,
-    Float32,
-    Float64,
-    Text,
-    Bytes,
-}
+#[derive(Clone, Copy)]
+pub struct Stated(pub ForeignKeyType);
 
-impl KeyType {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Int32 => "int32",
-            Self::Int64 => "int64",
-            Self::Float32 => "float32",
-            Self::Float64 => "float64",
-            Self::Text => "text",
-            Self::Bytes => "bytes",
-        }
+impl Stated {
+    /// Feeds `sink` the batch, as columns of this key type's own Arrow type.
+    pub fn read(self, batch: &Bound<PyAny>, sink: Sink) -> PyResult<Shape> {
+        read(batch, &mut self.builder(), &mut |chunk| {
+            let convert = || self.converted(chunk.column());
+            let column = if chunk.len() <= BRIEF { convert() } else { batch.py().detach(convert) };
+            sink(Chunk::Column(column?))
+        })
     }
 
     fn data_type(self) -> DataType {
-        match self {
-            Self::Int32 => DataType::Int32,
-            Self::Int64 => DataType::Int64,
-            Self::Float32 => DataType::Float32,
-            Self::Float64 => DataType::Float64,
-            Self::Text | Self::Bytes => DataType::LargeBinary,
+        match self.0 {
+            Int32 => DataType::Int32,
+            Int64 => DataType::Int64,
+            Float32 => DataType::Float32,
+            Float64 => DataType::Float64,
+            Text | Bytes => DataType::LargeBinary,
         }
     }
 
-    pub fn builder(self) -> Builder {
-        match self {
-            Self::Int32 => Builder::Int32(Int32Builder::with_capacity(0)),
-            Self::Int64 => Builder::Int64(Int64Builder::with_capacity(0)),
-            Self::Float32 | Self::Float64 => Builder::Float(Float64Builder::with_capacity(0)),
-            Self::Text | Self::Bytes => Builder::Bytes(LargeBinaryBuilder::with_capacity(0, 0)),
+    fn builder(self) -> Builder {
+        match self.0 {
+            Int32 => Builder::Int32(Int32Builder::with_capacity(0)),
+            Int64 => Builder::Int64(Int64Builder::with_capacity(0)),
+            Float32 | Float64 => Builder::Float(Float64Builder::with_capacity(0)),
+            Text | Bytes => Builder::Bytes(LargeBinaryBuilder::with_capacity(0, 0)),
         }
-    }
-
-    /// The column in this key type's own Arrow type.
-    pub fn convert(self, py: Python, column: ArrayRef) -> PyResult<ArrayRef> {
-        let convert = || self.converted(&column);
-        if column.len() <= BRIEF { convert() } else { py.detach(convert) }
     }
 
     fn converted(self, column: &ArrayRef) -> PyResult<ArrayRef> {
+        // A tuple of one part is that part. UUIDs come wrapped as one.
+        if let Some([only]) =
+            column.as_struct_opt().filter(|rows| rows.null_count() == 0).map(|rows| rows.columns())
+        {
+            return self.converted(only);
+        }
         if *column.data_type() == self.data_type() {
             return Ok(column.clone());
         }
@@ -76,28 +71,29 @@ impl KeyType {
             let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
             let rows =
                 indices.iter().enumerate().map(|(row, &index)| is_valid(row).then_some(index));
-            return Ok(match self {
-                Self::Int32 => take::<Int32Type>(&values, rows),
-                Self::Int64 => take::<Int64Type>(&values, rows),
-                Self::Float32 => take::<Float32Type>(&values, rows),
-                Self::Float64 => take::<Float64Type>(&values, rows),
-                Self::Text | Self::Bytes => {
+            return Ok(match self.0 {
+                Int32 => take::<Int32Type>(&values, rows),
+                Int64 => take::<Int64Type>(&values, rows),
+                Float32 => take::<Float32Type>(&values, rows),
+                Float64 => take::<Float64Type>(&values, rows),
+                Text | Bytes => {
                     binary(rows.map(|index| Some(values.as_binary::<i64>().value(index?))))
                 }
             });
         }
-        let converted = match self {
-            Self::Int32 => integers::<Int32Type>(column)?,
-            Self::Int64 => integers::<Int64Type>(column)?,
-            Self::Float32 => floats::<Float32Type>(column, |value| value as f32),
-            Self::Float64 => floats::<Float64Type>(column, |value| value),
-            Self::Text | Self::Bytes => bytes(column),
+        memory::check(2 * column.to_data().get_slice_memory_size().or_raise()?)?;
+        let converted = match self.0 {
+            Int32 => integers::<Int32Type>(column)?,
+            Int64 => integers::<Int64Type>(column)?,
+            Float32 => floats::<Float32Type>(column, |value| value as f32),
+            Float64 => floats::<Float64Type>(column, |value| value),
+            Text | Bytes => bytes(column),
         };
         converted.ok_or_else(|| {
             PyTypeError::new_err(format!(
                 "a column of {} holds no keys of the type {}",
                 column.data_type(),
-                self.name()
+                self.0
             ))
         })
     }
@@ -157,14 +153,26 @@ fn binary(values: impl IntoIterator<Item = Option<impl AsRef<[u8]>>>) -> ArrayRe
     Arc::new(LargeBinaryArray::from_iter(values))
 }
 
-pub enum Builder {
+enum Builder {
     Int32(Int32Builder),
     Int64(Int64Builder),
     Float(Float64Builder),
     Bytes(LargeBinaryBuilder),
 }
 
-impl ColumnBuilder for Builder {
+impl Encoder for Builder {
+    type Part = Self;
+
+    fn part(&self) -> Self {
+        match self {
+            Self::Int32(_) => Stated(Int32),
+            Self::Int64(_) => Stated(Int64),
+            Self::Float(_) => Stated(Float64),
+            Self::Bytes(_) => Stated(Bytes),
+        }
+        .builder()
+    }
+
     fn push(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
         match self {
             Self::Int32(keys) => keys.append_option(unless_missing(key, key.extract())?),
@@ -172,20 +180,22 @@ impl ColumnBuilder for Builder {
             Self::Float(keys) => keys.append_option(unless_missing(key, key.extract())?),
             Self::Bytes(keys) => {
                 let not_bytes = || format!("{} is not text or bytes", type_name(key));
-                let bytes = key::bytes(key)?.ok_or_else(|| PyTypeError::new_err(not_bytes()));
+                let string = key::string(key)?;
+                let bytes = string.as_ref().and_then(Key::bytes_hint);
+                let bytes = bytes.ok_or_else(|| PyTypeError::new_err(not_bytes()));
                 keys.append_option(unless_missing(key, bytes)?);
             }
         }
         Ok(())
     }
 
-    fn finish(&mut self) -> ArrayRef {
-        match self {
+    fn finish(&mut self) -> Chunk {
+        Chunk::Column(match self {
             Self::Int32(keys) => Arc::new(keys.finish()),
             Self::Int64(keys) => Arc::new(keys.finish()),
             Self::Float(keys) => Arc::new(keys.finish()),
             Self::Bytes(keys) => Arc::new(keys.finish()),
-        }
+        })
     }
 }
 

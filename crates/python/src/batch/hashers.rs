@@ -1,0 +1,164 @@
+//! Python's objects as hashes, under a native filter's rules.
+
+use super::chunk::{Chunk, Encoder};
+use crate::error::OrRaise;
+use crate::key::plain::{self, Plain, with_plain};
+use crate::key::{self, Value, read_plain_tuple};
+use bloomline::{Key, KeyBatch, KeyRules, Kinds, Reading, Row};
+use pyo3::prelude::*;
+use std::cell::Cell;
+
+/// Longer tuples are read into an allocation.
+const SHORT_TUPLE: usize = 4;
+
+/// One pass over a batch.
+///
+/// A filter may need to probe a key under several readings. A column of a frame has room for only
+/// one hash a row, so such a frame is read once for each.
+pub struct Pass {
+    rules: KeyRules,
+    reading: usize,
+    needs_another: Cell<bool>,
+    /// Whether an object was the missing value.
+    pub met_missing: Cell<bool>,
+}
+
+impl Pass {
+    /// The only pass of an insert.
+    pub fn first(rules: KeyRules) -> Self {
+        Self { rules, reading: 0, needs_another: false.into(), met_missing: false.into() }
+    }
+
+    pub fn next(self) -> Option<Self> {
+        self.needs_another
+            .get()
+            .then(|| Self { reading: self.reading + 1, ..Self::first(self.rules) })
+    }
+
+    pub fn hasher<const INSERTS: bool>(&self) -> Hasher<'_, INSERTS> {
+        Hasher { pass: self, batch: KeyBatch::default() }
+    }
+
+    fn read<'a>(&self, key: &'a Bound<PyAny>) -> PyResult<Value<'a>> {
+        let value = key::read(key)?;
+        self.met_missing.update(|met| met || value.key_kinds() == Kinds::MISSING);
+        Ok(value)
+    }
+
+    fn reading_of_part(&self, kinds: Kinds) -> PyResult<Reading> {
+        let row = Kinds::of_row([kinds, Kinds::NONE]);
+        let readings = self.rules.readings(row).or_raise()?;
+        if readings.clone().count() > self.reading + 1 {
+            self.needs_another.set(true);
+        }
+        Ok(readings.take(self.reading + 1).last().expect("every key has a reading"))
+    }
+}
+
+/// Hashes whole keys, for an insert or for a probe.
+pub struct Hasher<'a, const INSERTS: bool> {
+    pass: &'a Pass,
+    batch: KeyBatch,
+}
+
+impl<const INSERTS: bool> Hasher<'_, INSERTS> {
+    #[inline(always)]
+    fn push_key<K: Key + ?Sized>(&mut self, key: &K) -> PyResult<()> {
+        match INSERTS {
+            true => self.batch.push_insert(self.pass.rules, key),
+            false => self.batch.push_probe(self.pass.rules, key),
+        }
+        .or_raise()
+    }
+
+    #[inline(never)]
+    fn push_rarer(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
+        if let Some(parts) = read_plain_tuple(key, &mut [Plain::Integer(0); SHORT_TUPLE]) {
+            return self.push_key(&Row(parts));
+        }
+        let value = self.pass.read(key)?;
+        self.push_key(value.inserted(self.pass.rules))?;
+        if !INSERTS && let Some(other) = value.alternative() {
+            self.push_key(&other)?;
+            self.batch.join_last_rows();
+        }
+        Ok(())
+    }
+}
+
+impl<'a, const INSERTS: bool> Encoder for Hasher<'a, INSERTS> {
+    type Part = PartHasher<'a>;
+
+    fn part(&self) -> Self::Part {
+        PartHasher::new(self.pass)
+    }
+
+    fn reserve(&mut self, keys: usize) -> PyResult<()> {
+        self.batch.reserve(keys).or_raise()
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
+        match plain::read(key) {
+            Some(plain) => with_plain!(plain, |key| self.push_key(key)),
+            None => self.push_rarer(key),
+        }
+    }
+
+    fn finish(&mut self) -> Chunk {
+        Chunk::Hashed(std::mem::take(&mut self.batch))
+    }
+}
+
+/// Hashes one part of each row.
+pub struct PartHasher<'a> {
+    pass: &'a Pass,
+    hashes: Vec<u64>,
+    kinds: Kinds,
+    /// The last key's kinds and reading, which are nearly always the next one's.
+    last: Option<(Kinds, Reading)>,
+}
+
+impl<'a> PartHasher<'a> {
+    fn new(pass: &'a Pass) -> Self {
+        Self { pass, hashes: Vec::new(), kinds: Kinds::NONE, last: None }
+    }
+
+    #[inline(always)]
+    fn push_key<K: Key + ?Sized>(&mut self, key: &K) -> PyResult<()> {
+        let kinds = key.key_kinds();
+        let reading = match self.last {
+            Some((last, reading)) if last == kinds => reading,
+            _ => self.last.insert((kinds, self.pass.reading_of_part(kinds)?)).1,
+        };
+        self.hashes.push(reading.hash_part(key).to_raw());
+        self.kinds |= kinds;
+        Ok(())
+    }
+}
+
+impl Encoder for PartHasher<'_> {
+    type Part = Self;
+
+    fn part(&self) -> Self {
+        Self::new(self.pass)
+    }
+
+    fn reserve(&mut self, keys: usize) -> PyResult<()> {
+        self.hashes.reserve(keys);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
+        match plain::read(key) {
+            Some(plain) => with_plain!(plain, |key| self.push_key(key)),
+            None => self.push_key(&self.pass.read(key)?),
+        }
+    }
+
+    fn finish(&mut self) -> Chunk {
+        let (hashes, kinds) = (std::mem::take(&mut self.hashes), std::mem::take(&mut self.kinds));
+        Chunk::Column(bloomline_arrow::Hashes::new(hashes.into(), kinds).into_array())
+    }
+}

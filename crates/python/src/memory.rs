@@ -1,0 +1,48 @@
+//! `MemoryError` in place of an abort.
+//!
+//! Arrow's buffers and PyO3's lists end the process when they cannot be allocated. So a step whose
+//! needs grow with its input first asks for that much in a way that can fail.
+
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+
+/// Covers a step's small allocations, and the allocator's own padding.
+const SLACK: usize = 1 << 20;
+
+/// Less than this fits in the slack of the step before.
+const NEGLIGIBLE: usize = 1 << 15;
+
+/// Address space that is set aside until it is dropped. Its pages are never touched.
+pub struct Reserve {
+    _bytes: Vec<u8>,
+}
+
+#[inline]
+pub fn reserve(bytes: usize) -> PyResult<Reserve> {
+    let mut reserved = Vec::new();
+    if bytes > NEGLIGIBLE {
+        reserved.try_reserve_exact(bytes.saturating_add(SLACK)).map_err(|_| exhausted(bytes))?;
+    }
+    // The compiler may remove an allocation that nothing uses.
+    Ok(Reserve { _bytes: std::hint::black_box(reserved) })
+}
+
+/// Fails unless `bytes` could be allocated now.
+#[inline]
+pub fn check(bytes: usize) -> PyResult<()> {
+    reserve(bytes).map(drop)
+}
+
+/// `Vec::push` for a list that grows with the input.
+pub fn push<T>(items: &mut Vec<T>, item: T) -> PyResult<()> {
+    items.try_reserve(1).map_err(|_| exhausted(2 * size_of_val(&items[..])))?;
+    items.push(item);
+    Ok(())
+}
+
+#[cold]
+fn exhausted(bytes: usize) -> PyErr {
+    PyMemoryError::new_err(format!(
+        "could not allocate {bytes} bytes for the batch: pass it in smaller pieces"
+    ))
+}

@@ -1,0 +1,10 @@
+"""Runs code in an interpreter of its own."""
+
+import subprocess
+import sys
+import textwrap
+
+
+def run_alone(*parts, status=0, **options):
+    code = "\n".join(map(textwrap.dedent, parts))
+    assert subprocess.run([sys.executable, "-c", code], check=False, timeout=120, **options).returncode == status
