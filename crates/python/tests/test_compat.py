@@ -106,7 +106,7 @@ def test_the_key_type_must_be_stated_and_shared():
     with pytest.raises(ValueError, match="must be one of"):
         GuavaFilter(10, key_type="float64")
     for other in GuavaFilter(10, key_type="int32"), BloomFilter(10):
-        with pytest.raises(ValueError, match="differ in format or key type"):
+        with pytest.raises(ValueError, match=r"differ in (format|key type)"):
             GuavaFilter(10, key_type="int64") | other
 
 
