@@ -3,6 +3,10 @@
 //! [`pipeline`] is the loop for layouts that keep a key's bits together, and [`scattered`] the one
 //! for those that spread them.
 #![allow(unsafe_code)]
+#![cfg_attr(
+    not(all(target_arch = "x86_64", target_feature = "sse2")),
+    allow(dead_code, unused_imports, reason = "much of this serves only the x86 back ends")
+)]
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(crate) mod avx2;

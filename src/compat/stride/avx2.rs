@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use crate::bitmap;
-use crate::simd::{Backend, Cpu, GROUP, outgrows_cache, prefetch};
+use crate::simd::{Cpu, GROUP, outgrows_cache, prefetch};
 use bytemuck::cast;
 use core::arch::x86_64::*;
 
@@ -160,10 +160,7 @@ impl Rounds {
     /// `None` if this kernel does not suit the CPU, the filter or so few keys.
     pub fn new(cpu: Cpu, sums: Sums, k: u32, filter: &[u8], keys: usize) -> Option<Self> {
         let words = filter.len() / 8;
-        if cpu.backend() == Backend::Portable
-            || keys < MIN_KEYS
-            || !(1..=MAX_WORDS).contains(&words)
-        {
+        if !cpu.has_avx2() || keys < MIN_KEYS || !(1..=MAX_WORDS).contains(&words) {
             return None;
         }
         let (words, wrap) = (words as u32, (1 << 32) % words as u64);

@@ -7,6 +7,8 @@ mod atomic;
 mod avx2;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod avx512;
+#[cfg(all(test, target_arch = "x86_64", target_feature = "sse2"))]
+mod clobbers;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod inline;
 mod kernel;
