@@ -23,4 +23,6 @@ pub(crate) mod scattered;
 pub use backend::Backend;
 pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, outgrows_cache, prefetch};
 pub(crate) use cpu::Cpu;
-pub(crate) use isa::{GROUP, Isa, Lanes, Task, load, opaque, scale_by_halves};
+#[cfg(feature = "rayon")]
+pub(crate) use isa::Task;
+pub(crate) use isa::{GROUP, Isa, Lanes, load, opaque, scale_by_halves};

@@ -74,7 +74,8 @@ fn lock(path: &Path) -> Result<Handle> {
         bail!("a filter can only be saved to a regular file");
     }
     // Elsewhere a lock also shuts out readers, so it goes on a file beside the filter.
-    let path = if cfg!(unix) { path.into() } else { path.with_added_extension("lock") };
+    let mut path = path.to_path_buf();
+    path.as_mut_os_string().push(if cfg!(unix) { "" } else { ".lock" });
     loop {
         // NFS locks only what is open for writing, and Windows takes appending for less than that.
         let file = File::options().write(true).truncate(false).create(!cfg!(unix)).open(&path)?;
