@@ -39,6 +39,7 @@ macro_rules! insert_calls {
         }
 
         /// Removes every key.
+        #[inline]
         pub fn clear(&mut self) {
             self.core.clear();
         }
@@ -104,7 +105,8 @@ macro_rules! probe_calls {
         where
             $($key)+
         {
-            let keys = keys.into_iter().map(|key| self.core.prepare(&key));
+            let prepare = self.core.preparer();
+            let keys = keys.into_iter().map(move |key| prepare(&key));
             $crate::calls::answers::each(keys, |hashes, found| self.core.probe$(::<$chooser>)?(hashes, found))
         }
 
@@ -120,7 +122,8 @@ macro_rules! probe_calls {
         where
             $($key)+
         {
-            let keys = keys.into_iter().map(|key| self.core.prepare(&key));
+            let prepare = self.core.preparer();
+            let keys = keys.into_iter().map(move |key| prepare(&key));
             $crate::calls::answers::bitmap_of(keys, bitmap, |hashes, found| {
                 self.core.probe$(::<$chooser>)?(hashes, found)
             })
@@ -150,7 +153,8 @@ macro_rules! probe_calls {
         where
             $($key)+
         {
-            let prepare = |row: usize| self.core.prepare(&keys[row]);
+            let prepare = self.core.preparer();
+            let prepare = move |row: usize| prepare(&keys[row]);
             $crate::calls::answers::refine(selection, prepare, |hashes, found| {
                 self.core.probe$(::<$chooser>)?(hashes, found)
             })
@@ -186,11 +190,13 @@ macro_rules! probe_calls {
 macro_rules! backend_calls {
     () => {
         /// The bytes that hold the filter's bits.
+        #[inline]
         pub fn size_in_bytes(&self) -> usize {
             self.core.size_in_bytes()
         }
 
         /// The instruction set that this filter's calls run on.
+        #[inline]
         pub fn backend(&self) -> $crate::Backend {
             self.core.cpu().backend()
         }
@@ -199,6 +205,7 @@ macro_rules! backend_calls {
         ///
         /// # Errors
         /// If this CPU cannot run it.
+        #[inline]
         pub fn set_backend(&mut self, backend: $crate::Backend) -> $crate::Result<()> {
             $crate::simd::Cpu::new(backend).map(|cpu| self.core.set_cpu(cpu))
         }
@@ -226,6 +233,7 @@ macro_rules! write_calls {
         }
 
         /// The filter in its stored format.
+        #[inline]
         pub fn to_bytes(&self) -> alloc::vec::Vec<u8> {
             let mut bytes = alloc::vec::Vec::with_capacity(self.stored_len());
             let Ok(()) = self.core.store::<core::convert::Infallible>(|part| {
@@ -247,6 +255,7 @@ macro_rules! write_calls {
         }
 
         /// The length of [`to_bytes`](Self::to_bytes).
+        #[inline]
         pub fn stored_len(&self) -> usize {
             self.core.stored_len()
         }

@@ -5,7 +5,7 @@
 //!
 //! | macro | what `core` must have |
 //! |---|---|
-//! | `probe_calls` | `contains`, `contains_batch`, `prepare`, `probe` |
+//! | `probe_calls` | `contains`, `contains_batch`, `preparer`, `probe` |
 //! | `insert_calls` | `insert`, `insert_batch`, `clear` |
 //! | `backend_calls` | `size_in_bytes`, `cpu`, `set_cpu` |
 //! | `write_calls` | `stored_len`, `store` |

@@ -76,12 +76,12 @@ impl<F: Format, M: Deref<Target = [u8]>, T: ?Sized> Foreign<F, M, T> {
     }
 
     #[inline(always)]
-    pub fn prepare<K>(&self, key: &K) -> Result<HashOf<F, K::Value>, bool>
+    pub fn preparer<K>(&self) -> impl Fn(&K) -> Result<HashOf<F, K::Value>, bool>
     where
         K: TypedKey<T> + ?Sized,
         F::Kernel: Hashes<K::Value>,
     {
-        Ok(self.hash(key))
+        |key| Ok(self.hash(key))
     }
 
     #[inline]

@@ -70,6 +70,7 @@ impl<M: DerefMut<Target = [u8]>> Stored<M> {
 }
 
 impl Stored<Memory> {
+    #[inline]
     pub(super) fn union_with(&mut self, other: &Other) -> Result<()> {
         let rules = self.combined_rules(other)?;
         let Some(growth) = self.growth else {
@@ -93,6 +94,7 @@ impl Stored<Memory> {
 
     /// Merges each of their stages into a like stage that has room for it, or else keeps it whole,
     /// and pays for it out of the rate that was left for stages to come.
+    #[inline]
     fn union_growing(&mut self, growth: Growth, other: &Other) -> Result<()> {
         let (mut merged, mut added) = (Vec::<(usize, Array<Memory>)>::new(), Vec::new());
         'theirs: for theirs in other.stages().filter(|stage| stage.ones() > 0) {
@@ -143,6 +145,7 @@ impl Stored<Memory> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn intersect_with(&mut self, other: &Other) -> Result<()> {
         let rules = self.combined_rules(other)?;
         if self.growth.is_some() {
@@ -165,6 +168,7 @@ impl Stored<Memory> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn fold_to_rate(&mut self, rate: f64) -> Result<bool> {
         if self.growth.is_some() {
             return Err(Error::mismatch(

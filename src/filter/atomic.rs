@@ -42,6 +42,7 @@ pub struct AtomicBloomFilter {
 
 impl AtomicBloomFilter {
     /// As [`BloomFilter::new`]. For other parameters, or a stored filter, convert a [`BloomFilter`].
+    #[inline]
     pub fn new(capacity: usize, rate: f64) -> Result<Self> {
         BloomFilter::new(capacity, rate).map(Self::from)
     }
@@ -76,6 +77,7 @@ impl AtomicBloomFilter {
 
     /// Removes every key whose insert happened before this call. One that is inserted meanwhile may
     /// be removed too. The kinds that it has recorded stay.
+    #[inline]
     pub fn clear(&self) {
         self.core.array.memory.clear();
     }
@@ -87,6 +89,7 @@ impl AtomicBloomFilter {
     ///
     /// # Errors
     /// If memory runs out.
+    #[inline]
     pub fn snapshot(&self) -> Result<BloomFilter> {
         let mut array = Array::empty(self.plan())?;
         self.core.array.memory.read(0, &mut array.memory);
@@ -95,6 +98,7 @@ impl AtomicBloomFilter {
     }
 
     /// The filter's parameters.
+    #[inline]
     pub fn plan(&self) -> Plan {
         self.core.plan()
     }
@@ -105,10 +109,12 @@ impl AtomicBloomFilter {
 probe_traits!(AtomicBloomFilter, "AtomicBloomFilter");
 
 impl Insert for &AtomicBloomFilter {
+    #[inline]
     fn key_rules(&self) -> KeyRules {
         self.core.rules()
     }
 
+    #[inline]
     fn insert_hashes(
         &mut self,
         hashes: &[KeyHash],
@@ -122,6 +128,7 @@ impl Insert for &AtomicBloomFilter {
 
 /// Copies nothing, unless the filter shares a buffer or a mapped file.
 impl From<BloomFilter> for AtomicBloomFilter {
+    #[inline]
     fn from(BloomFilter { core }: BloomFilter) -> Self {
         let array = core.first.map_memory(AtomicMemory::new);
         Self { core: Shared { array, held: core.held.0.into(), metadata: core.metadata } }
@@ -130,6 +137,7 @@ impl From<BloomFilter> for AtomicBloomFilter {
 
 /// Copies nothing.
 impl From<AtomicBloomFilter> for BloomFilter {
+    #[inline]
     fn from(AtomicBloomFilter { core }: AtomicBloomFilter) -> Self {
         let fixed = Stored::fixed(
             core.array.map_memory(AtomicMemory::into_inner),
@@ -167,6 +175,7 @@ impl Shared {
         });
     }
 
+    #[inline]
     fn put(&self, hashes: &[u64], kinds: Kinds, new: Option<&mut [u64]>) {
         self.record(if hashes.is_empty() { Kinds::NONE } else { kinds });
         let Some(new) = new else {
@@ -200,10 +209,18 @@ impl Shared {
     }
 
     #[inline]
-    fn prepare<K: Key>(&self, key: &K) -> Result<u64, bool> {
-        self.rules().only_hash(key).ok_or_else(|| self.contains(key))
+    fn preparer<K: Key>(&self) -> impl Fn(&K) -> Result<u64, bool> {
+        let plain = self.rules().plain();
+        move |key| {
+            if plain.contains(key.key_kinds()) {
+                Ok(keys::plain_hash(key))
+            } else {
+                Err(self.contains(key))
+            }
+        }
     }
 
+    #[inline]
     fn probe(&self, hashes: &[u64], found: &mut [u64]) {
         self.array.visit(false, hashes, found);
     }
@@ -232,12 +249,14 @@ impl Shared {
         sum / range.len() as f64
     }
 
+    #[inline]
     fn fills(&self) -> impl Iterator<Item = (Plan, f64)> {
         let fill =
             |part: &[u8]| bytes::count_ones(self.cpu(), part) as f64 / (part.len() as f64 * 8.0);
         core::iter::once((self.plan(), self.mean(0..self.size_in_bytes(), fill)))
     }
 
+    #[inline]
     fn current_rate(&self) -> f64 {
         let (len, k) =
             (self.size_in_bytes() / usize::from(self.plan().segments), self.plan().segment_k);
@@ -246,11 +265,13 @@ impl Shared {
         (0..self.size_in_bytes()).step_by(len).map(rate).product()
     }
 
+    #[inline]
     fn is_empty(&self) -> bool {
         self.rules().held.is_empty()
             || self.array.memory.words().iter().all(|word| word.load(Relaxed) == 0)
     }
 
+    #[inline]
     fn header(&self) -> Header {
         Header::new(self.plans(), None, self.rules(), &self.metadata)
     }
@@ -265,39 +286,48 @@ impl Shared {
         self.write(sink).map(drop)
     }
 
+    #[inline]
     fn digest(&self) -> u128 {
         let Ok(digest) = self.write::<Infallible>(|_| Ok(()));
         digest
     }
 
+    #[inline]
     fn stored_len(&self) -> usize {
         self.header().total_len() as usize
     }
 
+    #[inline]
     fn plan(&self) -> Plan {
         self.array.plan
     }
 
+    #[inline]
     fn plans(&self) -> impl ExactSizeIterator<Item = Plan> {
         core::iter::once(self.plan())
     }
 
+    #[inline]
     fn growth(&self) -> Option<Growth> {
         None
     }
 
+    #[inline]
     fn rate(&self) -> f64 {
         self.plan().rate
     }
 
+    #[inline]
     fn size_in_bytes(&self) -> usize {
         size_of_val(self.array.memory.words())
     }
 
+    #[inline]
     fn cpu(&self) -> Cpu {
         self.array.cpu()
     }
 
+    #[inline]
     fn set_cpu(&mut self, cpu: Cpu) {
         self.array.set_cpu(cpu);
     }

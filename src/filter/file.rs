@@ -56,6 +56,7 @@ impl FilterFile {
     ///
     /// # Errors
     /// If memory runs out.
+    #[inline]
     pub fn empty_like(&self) -> Result<AnyFilter> {
         let header = &self.0.header;
         let rate = header.growth.map(|growth| growth.rate);
@@ -63,22 +64,26 @@ impl FilterFile {
     }
 
     /// The parameters of each stage. Only a growing filter has more than one.
+    #[inline]
     pub fn plans(&self) -> impl ExactSizeIterator<Item = Plan> {
         self.0.header.plans()
     }
 
     /// How the filter reads keys.
+    #[inline]
     pub fn key_rules(&self) -> KeyRules {
         let header = &self.0.header;
         header.first.key_rules(header.text_rule, header.held)
     }
 
     /// What the filter does to text before hashing.
+    #[inline]
     pub fn text_rule(&self) -> TextRule {
         self.0.header.text_rule
     }
 
     /// The caller's bytes that are stored with the filter.
+    #[inline]
     pub fn metadata(&self) -> &[u8] {
         &self.0.metadata
     }

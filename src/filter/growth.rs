@@ -91,6 +91,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         next.set_cpu(self.cpu());
         self.later.push(next);
         self.overdraft = 0;
+        self.admit();
         Ok(Growth::new(growth.rate, &plan))
     }
 
@@ -117,6 +118,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn put_one_growing(&mut self, hash: u64, when_full: WhenFull) -> Result<bool> {
         if self.probe_one(hash) {
             return Ok(false);

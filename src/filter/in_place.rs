@@ -61,6 +61,7 @@ impl<'a> BloomInPlace<'a> {
     ///
     /// # Errors
     /// If `blocks` is not of the plan's size.
+    #[inline]
     pub fn new(plan: Plan, blocks: &'a mut [u8]) -> Result<Self> {
         let mut filter = Self::resume_unverified(plan, blocks)?;
         filter.clear();
@@ -71,6 +72,7 @@ impl<'a> BloomInPlace<'a> {
     ///
     /// # Errors
     /// If `blocks` is not of the plan's size.
+    #[inline]
     pub fn resume_unverified(plan: Plan, blocks: &'a mut [u8]) -> Result<Self> {
         Ok(Self { core: Stored::over(plan, Lent(blocks))? })
     }

@@ -31,7 +31,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
 
     #[inline(never)]
     fn insert_by_rules<K: Key + ?Sized>(&mut self, key: &K) -> bool {
-        let (hash, kinds) = self.rules().admit(key);
+        let (hash, kinds) = keys::admit(self.rules(), self.plain, key);
         self.put_one(hash, kinds, WhenFull::Overfill).unwrap_or(true)
     }
 
@@ -50,6 +50,9 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
 
     #[inline(never)]
     fn try_insert_by_rules<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
+        if self.plain.contains(key.key_kinds()) {
+            return self.put_one(keys::plain_hash(key), key.key_kinds(), WhenFull::Refuse);
+        }
         let reading = self.rules().reading(key.key_kinds())?;
         self.put_one(reading.hash(key)?.0, reading.stored_kinds(key.key_kinds()), WhenFull::Refuse)
     }
@@ -86,10 +89,10 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         });
     }
 
-    #[inline(never)]
+    #[inline]
     fn put_one(&mut self, hash: u64, kinds: Kinds, when_full: WhenFull) -> Result<bool> {
         if self.growth.is_some() {
-            self.held |= kinds;
+            self.record(kinds);
             return self.put_one_growing(hash, when_full);
         }
         let new = self.first.insert_one(hash);
@@ -109,7 +112,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
             return Ok(());
         }
         if self.growth.is_some() {
-            self.held |= kinds;
+            self.record(kinds);
             return self.put_growing(hashes, new, when_full);
         }
         self.first.insert(hashes, new);
@@ -120,9 +123,14 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
     /// Call it after the write, which may have ended the sharing that kept keys from being admitted.
     #[inline]
     pub(super) fn record(&mut self, kinds: Kinds) {
-        self.held |= kinds;
-        self.admit();
-        self.first.admit_inserts(self.held.0);
+        if !self.held.contains(kinds) {
+            self.held |= kinds;
+            self.admit();
+        }
+        // A growing filter counts its keys, so none goes straight to the kernel.
+        if self.growth.is_none() {
+            self.first.admit_inserts(self.held.0);
+        }
     }
 
     pub(crate) fn clear(&mut self) {

@@ -55,7 +55,8 @@ impl<'a> Inserter<'a> {
     fn admit<K: Key + ?Sized>(&mut self, key: &K) -> u64 {
         let (hash, kinds) = self.core.rules().admit(key);
         self.core.held |= kinds;
-        self.ready = self.core.rules().plain().and(self.core.held);
+        self.core.admit();
+        self.ready = self.core.plain.and(self.core.held);
         hash
     }
 

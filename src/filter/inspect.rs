@@ -89,6 +89,7 @@ impl TryFrom<Plan> for Memory {
 
 impl Stored<Memory> {
     /// It grows if it is given a rate to hold.
+    #[inline]
     pub(super) fn empty(
         plan: Plan,
         growing_rate: Option<f64>,

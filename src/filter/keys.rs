@@ -136,8 +136,13 @@ pub(super) fn insert_batch<K: Key>(
 pub(super) fn admit<K: Key + ?Sized>(rules: KeyRules, plain: Kinds, key: &K) -> (u64, Kinds) {
     match key.key_kinds() {
         kinds if plain.contains(kinds) => (plain_hash(key), kinds),
-        _ => rules.admit(key),
+        _ => admit_by_rules(rules, key),
     }
+}
+
+#[inline(never)]
+fn admit_by_rules<K: Key + ?Sized>(rules: KeyRules, key: &K) -> (u64, Kinds) {
+    rules.admit(key)
 }
 
 /// Hands `insert` runs of the keys' hashes, and the kinds to record.

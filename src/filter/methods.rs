@@ -90,10 +90,12 @@ macro_rules! insert_traits {
         }
 
         impl $crate::Insert for $filter {
+            #[inline]
             fn key_rules(&self) -> $crate::KeyRules {
                 self.core.rules()
             }
 
+            #[inline]
             fn insert_hashes(
                 &mut self,
                 hashes: &[$crate::KeyHash],
@@ -107,6 +109,7 @@ macro_rules! insert_traits {
             }
 
             #[cfg(feature = "rayon")]
+            #[inline]
             fn par_insert_hashes(
                 &mut self,
                 hashes: &[$crate::KeyHash],
@@ -122,33 +125,39 @@ macro_rules! insert_traits {
 macro_rules! inspect_calls {
     () => {
         /// Says whether it holds no key.
+        #[inline]
         pub fn is_empty(&self) -> bool {
             self.core.is_empty()
         }
 
         /// The distinct keys that it is sized for. A growing filter counts its stages so far.
+        #[inline]
         pub fn capacity(&self) -> usize {
             self.plans().fold(0, |sum, plan| sum.saturating_add(plan.capacity()))
         }
 
         /// The false-positive rate that it is sized for.
+        #[inline]
         pub fn rate(&self) -> f64 {
             self.core.rate()
         }
 
         /// The false-positive rate that its bits give now. This reads the whole filter.
+        #[inline]
         pub fn current_rate(&self) -> f64 {
             self.core.current_rate()
         }
 
         /// The number of distinct keys that its bits suggest: infinite once all are set, and too
         /// high after an intersection. This reads the whole filter.
+        #[inline]
         pub fn estimated_keys(&self) -> f64 {
             let keys = |(plan, fill)| $crate::sizing::model::keys_at_fill(&plan, fill);
             self.core.fills().map(keys).sum()
         }
 
         /// The share of its bits that are set. This reads the whole filter.
+        #[inline]
         pub fn fill(&self) -> f64 {
             let bytes = |(plan, fill): ($crate::Plan, f64)| plan.size_in_bytes() as f64 * fill;
             self.core.fills().map(bytes).sum::<f64>() / self.size_in_bytes() as f64
@@ -157,17 +166,20 @@ macro_rules! inspect_calls {
         /// Says whether it holds too many keys for its [`rate`](Self::rate). That goes by
         /// [`estimated_keys`](Self::estimated_keys), less a margin for that estimate's error, so a
         /// filter within its capacity is not overfull.
+        #[inline]
         pub fn is_overfull(&self) -> bool {
             self.exceeds_rate(self.rate())
         }
 
         /// [`is_overfull`](Self::is_overfull) for another rate.
+        #[inline]
         pub fn exceeds_rate(&self, rate: f64) -> bool {
             $crate::sizing::load::exceeds(self.core.fills(), self.rate(), rate)
         }
 
         /// About how many more distinct keys it takes before it [is overfull](Self::is_overfull):
         /// `usize::MAX` if it grows. This reads the whole filter.
+        #[inline]
         pub fn room(&self) -> usize {
             let fixed = self.core.growth().is_none().then(|| self.core.fills().next()).flatten();
             fixed.map_or(usize::MAX, |(plan, fill)| $crate::sizing::load::room(&plan, fill))
@@ -182,16 +194,19 @@ macro_rules! inspect_calls {
         }
 
         /// Its declared type.
+        #[inline]
         pub fn key_type(&self) -> Option<$crate::KeyType> {
             self.core.rules().key_type()
         }
 
         /// The kinds of key that it has been given.
+        #[inline]
         pub fn kinds(&self) -> $crate::Kinds {
             self.core.rules().kinds()
         }
 
         /// What it does to text before hashing.
+        #[inline]
         pub fn text_rule(&self) -> $crate::TextRule {
             self.core.rules().text_rule()
         }
@@ -203,21 +218,25 @@ macro_rules! inspect_calls {
         }
 
         /// Where a key's bits lie.
+        #[inline]
         pub fn layout(&self) -> $crate::Layout {
             self.core.plan().layout()
         }
 
         /// Says whether it adds stages as keys come.
+        #[inline]
         pub fn is_growing(&self) -> bool {
             self.core.growth().is_some()
         }
 
         /// The parameters of each stage. Only a growing filter has more than one.
+        #[inline]
         pub fn plans(&self) -> impl ExactSizeIterator<Item = $crate::Plan> {
             self.core.plans()
         }
 
         /// The caller's bytes that are stored with it.
+        #[inline]
         pub fn metadata(&self) -> &[u8] {
             &self.core.metadata
         }
@@ -226,12 +245,14 @@ macro_rules! inspect_calls {
         ///
         /// # Errors
         /// If there are more than 65,535.
+        #[inline]
         pub fn set_metadata(&mut self, metadata: &[u8]) -> $crate::Result<()> {
             $crate::filter::methods::checked_metadata(metadata).map(|it| self.core.metadata = it)
         }
 
         /// A 128-bit digest of all that it stores. It is not cryptographic. This reads the whole
         /// filter, where [`stored_digest`](crate::stored_digest) reads it off stored bytes at once.
+        #[inline]
         pub fn digest(&self) -> u128 {
             self.core.digest()
         }
@@ -252,12 +273,14 @@ pub(super) fn checked_metadata(metadata: &[u8]) -> crate::Result<alloc::vec::Vec
 macro_rules! fixed_calls {
     () => {
         /// The filter's parameters.
+        #[inline]
         pub fn plan(&self) -> $crate::Plan {
             self.core.plan()
         }
 
         /// The bits alone, with no header or checksum. Keep the [`plan`](Self::plan) with them, and
         /// read them with [`BloomView::from_blocks_unverified`](crate::BloomView::from_blocks_unverified).
+        #[inline]
         pub fn blocks(&self) -> &[u8] {
             &self.core.first.memory
         }
@@ -267,16 +290,19 @@ macro_rules! fixed_calls {
 macro_rules! probe_traits {
     ($filter:ty, $name:expr) => {
         impl $crate::Probe for $filter {
+            #[inline]
             fn key_rules(&self) -> $crate::KeyRules {
                 self.core.rules()
             }
 
+            #[inline]
             fn contains_hashes(&self, hashes: &[$crate::KeyHash], found: &mut [u64]) -> usize {
                 self.contains_batch_into(hashes, found)
             }
         }
 
         impl core::fmt::Debug for $filter {
+            #[inline]
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 let mut shown = f.debug_struct($name);
                 self.key_type().inspect(|key_type| _ = shown.field("key_type", key_type));

@@ -1,5 +1,7 @@
 //! The public filters. Each is a struct around a `core`, and the macros of [`methods`] and
 //! [`calls`](crate::calls) write the calls that they share.
+//!
+//! Those calls are all `#[inline]`, so that each is compiled only for the types that a program uses.
 
 mod algebra;
 mod atomic;

@@ -101,6 +101,7 @@ macro_rules! from_plan_call {
         ///
         /// # Errors
         /// If this type cannot have the plan's layout, or memory runs out.
+        #[inline]
         pub fn from_plan(plan: Plan) -> Result<Self> {
             Self::HOLDS.check(plan.layout, false, TextRule::NONE)?;
             Stored::empty(plan, None, TextRule::NONE).map(Self::wrap)
@@ -138,6 +139,7 @@ owned_traits!(AnyFilter, Holds::ANY);
 macro_rules! into_any {
     ($($filter:ty),+) => {$(
         impl From<$filter> for AnyFilter {
+            #[inline]
             fn from(filter: $filter) -> Self {
                 filter.into_any()
             }
@@ -153,6 +155,7 @@ macro_rules! empty_like_a_view {
             ///
             /// # Errors
             /// If memory runs out.
+            #[inline]
             pub fn empty_like(&self) -> Result<AnyFilter> {
                 self.as_view().core.empty_like().map(AnyFilter::wrap)
             }

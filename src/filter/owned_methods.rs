@@ -7,11 +7,13 @@ macro_rules! owned_calls {
         ///
         /// # Errors
         /// If `rate` is not between 0 and 1, no filter can reach it, or memory runs out.
+        #[inline]
         pub fn new(capacity: usize, rate: f64) -> Result<Self> {
             Self::builder().capacity(capacity).rate(rate).build()
         }
 
         /// Starts a [`Builder`], for more choices than [`new`](Self::new) has.
+        #[inline]
         pub fn builder() -> Builder<Self> {
             Builder::new()
         }
@@ -43,12 +45,14 @@ macro_rules! owned_calls {
         /// # Errors
         /// If the bytes are damaged, cut short or followed by more, or hold a kind of filter that
         /// this type cannot.
+        #[inline]
         pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
             Stored::copying(bytes, &Self::HOLDS, Verify::All).map(Self::wrap)
         }
 
         /// [`from_bytes`](Self::from_bytes) that verifies only the header and the length. Damaged
         /// blocks lose keys, but are memory safe.
+        #[inline]
         pub fn from_bytes_unverified(bytes: &[u8]) -> Result<Self> {
             Stored::copying(bytes, &Self::HOLDS, Verify::Header).map(Self::wrap)
         }
@@ -105,6 +109,7 @@ macro_rules! owned_calls {
         ///
         /// # Errors
         /// If memory runs out.
+        #[inline]
         pub fn empty_like(&self) -> Result<Self> {
             self.core.empty_like().map(Self::wrap)
         }
@@ -141,6 +146,7 @@ macro_rules! owned_calls {
         /// # Errors
         /// If `rate` is not between 0 and 1, the filter is growing, or the smaller copy cannot be
         /// allocated.
+        #[inline]
         pub fn fold_to_rate(&mut self, rate: f64) -> Result<bool> {
             self.core.fold_to_rate(rate)
         }
@@ -151,6 +157,7 @@ macro_rules! owned_calls {
         ///
         /// # Errors
         /// If memory runs out.
+        #[inline]
         pub fn try_clone(&self) -> Result<Self> {
             self.core.with_memory(Memory::try_clone).map(Self::wrap)
         }
@@ -160,11 +167,13 @@ macro_rules! owned_calls {
         ///
         /// # Errors
         /// If memory runs out.
+        #[inline]
         pub fn unshare(&mut self) -> Result<()> {
             self.core.stages_mut().try_for_each(|stage| stage.memory.unshare())
         }
 
         /// Converts it without copying.
+        #[inline]
         pub fn into_any(self) -> AnyFilter {
             AnyFilter { core: self.core }
         }
@@ -179,10 +188,12 @@ macro_rules! owned_traits {
         impl Owned for $filter {
             const HOLDS: Holds = Holds { name: stringify!($filter), ..$holds };
 
+            #[inline]
             fn wrap(core: Stored<Memory>) -> Self {
                 Self { core }
             }
 
+            #[inline]
             fn core(&mut self) -> &mut Stored<Memory> {
                 &mut self.core
             }

@@ -45,6 +45,9 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
 
     #[inline(never)]
     fn contains_by_rules<K: Key + ?Sized>(&self, key: &K) -> bool {
+        if self.plain.contains(key.key_kinds()) {
+            return self.probe_one(keys::plain_hash(key));
+        }
         keys::contains(self.rules(), key, |hash| self.probe_one(hash))
     }
 
@@ -52,7 +55,7 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
     pub(crate) fn try_contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
         match self.contains_if_admitted(key) {
             Some(found) => Ok(found),
-            None if self.rules().is_plain(key.key_kinds()) => Ok(self.contains_by_rules(key)),
+            None if self.plain.contains(key.key_kinds()) => Ok(self.contains_by_rules(key)),
             None => keys::try_contains(self.rules(), key, |hash| Ok(self.probe_one(hash))),
         }
     }
@@ -84,19 +87,34 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
         })
     }
 
-    /// A key's one hash, or else its answer.
+    /// Gives a key's one hash, or else its answer.
     #[inline(always)]
-    pub(crate) fn prepare<K: Key>(&self, key: &K) -> Result<u64, bool> {
-        match self.rules().is_plain(key.key_kinds()) {
-            true => Ok(keys::plain_hash(key)),
-            false => self.rules().only_hash(key).ok_or_else(|| self.contains_by_rules(key)),
+    pub(crate) fn preparer<K: Key>(&self) -> impl Fn(&K) -> Result<u64, bool> {
+        let plain = self.plain;
+        #[inline(always)]
+        move |key| {
+            if plain.contains(key.key_kinds()) {
+                Ok(keys::plain_hash(key))
+            } else {
+                self.prepare_by_rules(key)
+            }
         }
     }
 
     #[inline(never)]
+    fn prepare_by_rules<K: Key>(&self, key: &K) -> Result<u64, bool> {
+        self.rules().only_hash(key).ok_or_else(|| self.contains_by_rules(key))
+    }
+
+    #[inline(always)]
     pub(super) fn probe_one(&self, hash: u64) -> bool {
         // The first stage is asked apart, so that a fixed filter never branches on its answer.
-        self.later.iter().rev().any(|stage| stage.probe_one(hash)) || self.first.probe_one(hash)
+        !self.later.is_empty() && self.later_holds(hash) || self.first.probe_one(hash)
+    }
+
+    #[inline(never)]
+    fn later_holds(&self, hash: u64) -> bool {
+        self.later.iter().rev().any(|stage| stage.probe_one(hash))
     }
 
     /// Writes the first `bitmap::words(hashes.len())` words of `found`.

@@ -75,6 +75,7 @@ macro_rules! stored_traits {
         probe_traits!($filter, $name);
 
         impl $crate::AsView for $filter {
+            #[inline]
             fn as_view(&self) -> $crate::AnyView<'_> {
                 $crate::AnyView::of(&self.core)
             }
@@ -82,6 +83,7 @@ macro_rules! stored_traits {
 
         /// Filters are equal when their parameters, bits and metadata are. Their kinds may differ.
         impl<O: $crate::AsView> PartialEq<O> for $filter {
+            #[inline]
             fn eq(&self, other: &O) -> bool {
                 self.core.equals(&other.as_view().core)
             }
@@ -107,6 +109,7 @@ macro_rules! view_calls {
         /// # Errors
         /// If the bytes are damaged, cut short or followed by more, or hold a kind of filter that
         /// this type cannot.
+        #[inline]
         pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
             Stored::borrowing(bytes, &$holds, Verify::All).map(|core| Self { core })
         }

@@ -8,7 +8,6 @@ use crate::key::{HASH_CHECK, KeyRules, KeyType, Kinds, TextRule};
 use crate::simd::BLOCK_BYTES;
 use crate::sizing::Plan;
 use alloc::vec::Vec;
-use core::iter::once;
 use core::ops::Deref;
 use twox_hash::XxHash3_64;
 
@@ -48,6 +47,12 @@ pub(super) fn cut_short(found: u64, needed: u64) -> Error {
     Error::malformed(format_args!(
         "the filter is cut short: it has {found} bytes, and needs at least {needed}"
     ))
+}
+
+fn declared_in(metadata: &[u8]) -> Option<KeyType> {
+    let name = metadata.strip_prefix(b"type=")?;
+    let types = [KeyType::Text, KeyType::Int32, KeyType::Int64, KeyType::Hex];
+    types.into_iter().find(|key_type| key_type.name().as_bytes() == name)
 }
 
 fn not_allowed() -> Error {
@@ -118,14 +123,30 @@ impl Header {
     }
 
     /// Reads and verifies the header at the start of `bytes`.
-    #[inline(always)]
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let len = Self::len_from(bytes)?;
-        match bytes.get(..len).ok_or_else(|| cut_short(bytes.len() as u64, len as u64))? {
-            // With a constant length, a fixed filter's header takes a few nanoseconds.
-            bytes if len == BLOCK_BYTES => Self::parse_whole(&bytes[..BLOCK_BYTES]),
-            bytes => Self::parse_growing(bytes),
+        let bytes = bytes.get(..len).ok_or_else(|| cut_short(bytes.len() as u64, len as u64))?;
+        if len == BLOCK_BYTES { Self::parse_whole(bytes) } else { Self::parse_growing(bytes) }
+    }
+
+    /// [`parse`](Self::parse) for a type that holds only fixed filters. With no growing header to
+    /// allow for, the fields stay in registers.
+    #[inline(always)]
+    pub(super) fn parse_for(bytes: &[u8], holds: &Holds) -> Result<Self> {
+        if holds.grows != Some(false) {
+            return Self::parse(bytes);
         }
+        match bytes.first_chunk::<BLOCK_BYTES>() {
+            Some(header) if Self::len_from(header)? == BLOCK_BYTES => Self::parse_whole(header),
+            _ => Err(Self::not_fixed(bytes, holds)),
+        }
+    }
+
+    #[cold]
+    fn not_fixed(bytes: &[u8], holds: &Holds) -> Error {
+        let checked = Self::parse(bytes)
+            .and_then(|header| holds.check(header.first.layout, true, header.text_rule));
+        checked.expect_err("the type holds no growing filter")
     }
 
     #[inline(never)]
@@ -179,13 +200,11 @@ impl Header {
     }
 
     /// Version 1 has the declared type as its metadata. This moves it to the plans.
+    #[inline(always)]
     pub(super) fn migrate(&mut self, metadata: &mut Vec<u8>) {
-        let name = metadata.strip_prefix(b"type=").filter(|_| self.is_version_1);
-        let types = [KeyType::Text, KeyType::Int32, KeyType::Int64, KeyType::Hex];
-        if let Some(key_type) = types.into_iter().find(|it| Some(it.name().as_bytes()) == name) {
-            once(&mut self.first)
-                .chain(&mut self.later)
-                .for_each(|plan| plan.key_type = Some(key_type));
+        if let Some(key_type) = self.is_version_1.then(|| declared_in(metadata)).flatten() {
+            self.first.key_type = Some(key_type);
+            self.later.iter_mut().for_each(|plan| plan.key_type = Some(key_type));
             metadata.clear();
         }
     }
@@ -202,22 +221,27 @@ impl Header {
     }
 
     /// The length of each section of the body: the stages, then the metadata.
-    #[inline]
+    #[cfg(feature = "std")]
     pub(super) fn sections(&self) -> impl Iterator<Item = u64> {
-        let stages = once(&self.first).chain(&self.later).map(Plan::size_in_bytes);
-        stages.chain(once(self.metadata_len.into()))
+        self.plans().map(|plan| plan.size_in_bytes()).chain([self.metadata_len.into()])
     }
 
-    /// Where the checksums start.
-    #[inline]
-    pub(super) fn body_end(&self) -> u64 {
-        self.len() as u64 + self.sections().sum::<u64>()
+    /// Where the checksums start, and how many there are.
+    #[inline(always)]
+    pub(super) fn checksums(&self) -> (u64, u64) {
+        let (mut start, mut count) = (self.len() as u64, 0);
+        let mut add =
+            |len: u64| (start, count) = (start + len, count + len.div_ceil(CHUNK_BYTES as u64));
+        add(self.first.size_in_bytes());
+        self.later.iter().for_each(|plan| add(plan.size_in_bytes()));
+        add(self.metadata_len.into());
+        (start, count)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn total_len(&self) -> u64 {
-        let chunks: u64 = self.sections().map(|len| len.div_ceil(CHUNK_BYTES as u64)).sum();
-        self.body_end() + chunks * CHECKSUM_BYTES as u64 + DIGEST_BYTES as u64
+        let (start, count) = self.checksums();
+        start + count * CHECKSUM_BYTES as u64 + DIGEST_BYTES as u64
     }
 
     #[inline(always)]
@@ -244,16 +268,16 @@ impl Header {
         holds.check(self.first.layout, growth.is_some(), text_rule)?;
         let first = section(self.first.size_in_bytes())?;
         let (mut later, mut metadata) = (Vec::new(), Vec::new());
-        if growth.is_some() || self.metadata_len > 0 {
-            let blocks = self.later.iter().map(|plan| section(plan.size_in_bytes()));
-            let blocks: Vec<M> = blocks.collect::<Result<_>>()?;
+        for &plan in &self.later {
+            later.push(Array::new(plan, section(plan.size_in_bytes())?));
+        }
+        if self.metadata_len > 0 {
             metadata = section(self.metadata_len.into())?.to_vec();
             self.migrate(&mut metadata);
-            later.extend(
-                self.later.iter().zip(blocks).map(|(&plan, blocks)| Array::new(plan, blocks)),
-            );
+            later.iter_mut().for_each(|stage| stage.plan.key_type = self.first.key_type);
         }
         let first = Array::new(self.first, first);
-        Ok(Stored { first, later, growth, text_rule, held, metadata, overdraft: 0 }.admitting())
+        Ok(Stored { first, later, growth, text_rule, held, metadata, plain: held, overdraft: 0 }
+            .admitting())
     }
 }

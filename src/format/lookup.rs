@@ -74,7 +74,7 @@ impl Lookup {
 
         let (mut bytes, mut checksum) = (vec![0; left.min(CHUNK) as usize], [0; CHECKSUM_BYTES]);
         self.read_at(&mut bytes, start)?;
-        self.read_at(&mut checksum, self.header.body_end() + index * CHECKSUM_BYTES as u64)?;
+        self.read_at(&mut checksum, self.header.checksums().0 + index * CHECKSUM_BYTES as u64)?;
         if seal::checksum(&self.header_bytes, index, &bytes) != checksum {
             return Err(seal::damaged_chunk(index));
         }

@@ -27,6 +27,8 @@ pub struct Stored<M> {
     pub(crate) text_rule: TextRule,
     pub(crate) held: Kinds,
     pub(crate) metadata: Vec<u8>,
+    /// The rules' plain kinds, as [`admit`](Self::admit) last worked them out.
+    pub(crate) plain: Kinds,
     /// Keys that may overfill the last stage before growing is tried again. It is not stored.
     pub(crate) overdraft: u32,
 }
@@ -36,15 +38,16 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
     #[inline(always)]
     pub(crate) fn fixed(first: Array<M>, held: Kinds) -> Self {
         let (later, metadata, text_rule) = (Vec::new(), Vec::new(), TextRule::NONE);
-        Self { first, later, growth: None, text_rule, held, metadata, overdraft: 0 }.admitting()
+        Self { first, later, growth: None, text_rule, held, metadata, plain: held, overdraft: 0 }
+            .admitting()
     }
 
     /// Lets the probes that need no other work go straight to the kernel, and stops inserts from
     /// doing so until the next write. Call it after any change to the rules, the kinds or the growth.
     #[inline(always)]
     pub(crate) fn admit(&mut self) {
-        let plain = if self.growth.is_some() { Kinds::NONE } else { self.rules().plain() };
-        self.first.admit_probes(plain.0);
+        self.plain = self.rules().plain();
+        self.first.admit_probes(if self.later.is_empty() { self.plain.0 } else { 0 });
     }
 
     #[inline(always)]
@@ -90,11 +93,11 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
             copy.set_cpu(stage.cpu());
             Ok(copy)
         };
-        let Self { growth, text_rule, held, overdraft, .. } = *self;
+        let Self { growth, text_rule, held, plain, overdraft, .. } = *self;
         let (first, later) =
             (stage(&self.first)?, self.later.iter().map(stage).collect::<Result<_, E>>()?);
         let metadata = self.metadata.clone();
-        Ok(Stored { first, later, growth, text_rule, held, metadata, overdraft }.admitting())
+        Ok(Stored { first, later, growth, text_rule, held, metadata, plain, overdraft }.admitting())
     }
 }
 

@@ -36,7 +36,7 @@ fn open<M: Deref<Target = [u8]>>(
     verify: Verify,
     mut section: impl FnMut(Range<usize>, Option<&mut Seal>) -> Result<M>,
 ) -> Result<Stored<M>> {
-    let header = Header::parse(bytes)?;
+    let header = Header::parse_for(bytes, holds)?;
     header.check_total_len(bytes.len() as u64)?;
     let mut end = header.len();
     let mut seal = (verify == Verify::All).then(|| Seal::new(bytes[..end].to_vec()));
@@ -65,6 +65,7 @@ impl<'a> Stored<&'a [u8]> {
 
 impl Stored<Memory> {
     /// Hashes each chunk while its copy is in cache.
+    #[inline]
     pub(crate) fn copying(bytes: &[u8], holds: &Holds, verify: Verify) -> Result<Self> {
         open(bytes, holds, verify, |range, mut seal| {
             let mut memory = Memory::zeroed(range.len() as u64)?;
@@ -78,6 +79,7 @@ impl Stored<Memory> {
         })
     }
 
+    #[inline]
     pub(crate) fn sharing(buffer: &Memory, holds: &Holds, verify: Verify) -> Result<Self> {
         open(buffer, holds, verify, |range, seal| {
             seal.into_iter().for_each(|seal| seal.add(&buffer[range.clone()]));
@@ -89,6 +91,7 @@ impl Stored<Memory> {
     /// Nothing changes or truncates the file while the filter or a clone lives.
     #[cfg(feature = "mmap")]
     #[allow(unsafe_code)]
+    #[inline]
     pub(crate) unsafe fn mapping(
         path: &std::path::Path,
         holds: &Holds,

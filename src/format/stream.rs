@@ -46,6 +46,7 @@ fn read_section(reader: &mut impl Read, len: u64, first: u64, seal: &mut Seal) -
 }
 
 impl Stored<Memory> {
+    #[inline]
     pub(crate) fn loading(path: &Path, holds: &Holds) -> Result<Self> {
         let load = || {
             let mut file = File::open(path)?;
@@ -60,6 +61,7 @@ impl Stored<Memory> {
         load().map_err(|error| error.in_file(path))
     }
 
+    #[inline]
     pub(crate) fn reading(
         mut reader: &mut dyn Read,
         input_len: Option<u64>,
@@ -68,7 +70,7 @@ impl Stored<Memory> {
         let (header, header_bytes) = read_header(&mut reader)?;
         input_len.map_or(Ok(()), |len| header.check_total_len(len))?;
         let (mut seal, body_end, total) =
-            (Seal::new(header_bytes), header.body_end(), header.total_len());
+            (Seal::new(header_bytes), header.checksums().0, header.total_len());
         let first = input_len.unwrap_or(CHUNK_BYTES as u64);
         let stored = header.assemble(holds, |len| read_section(&mut reader, len, first, &mut seal));
         let stored = stored.map_err(|error| match error.io_kind() {

@@ -107,13 +107,18 @@ pub trait Key {
             return wyhash::hash_all(cpu, keys, |key| key.bytes_hint().unwrap_or_default(), hashes);
         }
         // A constant reading leaves the loop no branches.
-        let slots = hashes.iter_mut().zip(keys);
+        #[inline(always)]
+        fn each<K: Key>(keys: &[K], reading: Reading, hashes: &mut [u64]) {
+            for (hash, key) in hashes.iter_mut().zip(keys) {
+                *hash = key.key_hash_with(reading).0;
+            }
+        }
         if reading != Reading::PLAIN {
-            return slots.for_each(|(hash, key)| *hash = key.key_hash_with(reading).0);
+            return each(keys, reading, hashes);
         }
         cpu.vectorize(
             #[inline(always)]
-            || slots.for_each(|(hash, key)| *hash = key.key_hash_with(Reading::PLAIN).0),
+            || each(keys, Reading::PLAIN, hashes),
         );
     }
 }

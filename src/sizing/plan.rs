@@ -99,6 +99,7 @@ impl Plan {
     }
 
     /// The bytes of the filter's blocks.
+    #[inline]
     pub fn size_in_bytes(&self) -> u64 {
         u64::from(self.blocks) * u64::from(self.segments) * BLOCK_BYTES as u64
     }
@@ -124,7 +125,7 @@ impl Plan {
     ///
     /// # Errors
     /// If the bytes describe no valid filter.
-    #[inline]
+    #[inline(always)]
     pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Result<Self> {
         let [[layout, segment_k, segments, keys, blocks @ ..], seed, capacity, rate]: [[u8; 8]; 4] =
             bytemuck::cast(*bytes);
@@ -140,10 +141,7 @@ impl Plan {
         let is_valid =
             blocks > 0 && rate > 0.0 && rate <= 1.0 && usize::from(keys >> 4) <= KeyType::ALL.len();
         let (Some(layout), Some(&version), true) = (known, version, is_valid) else {
-            return Err(Error::malformed(format_args!(
-                "no filter has layout {layout}, k {segment_k}, {segments} segments, flags {keys}, \
-                 {blocks} blocks and rate {rate:?}"
-            )));
+            return Err(no_such_plan([layout, segment_k, segments, keys], blocks, rate));
         };
         let (seed, capacity) = (u64::from_le_bytes(seed), u64::from_le_bytes(capacity));
         let key_type = (keys >> 4).checked_sub(1).map(|index| KeyType::ALL[usize::from(index)]);
@@ -164,4 +162,11 @@ impl Plan {
         check_same("seed", self.seed, other.seed)?;
         check_same("blocks per key", self.segments, other.segments)
     }
+}
+
+#[cold]
+fn no_such_plan([layout, k, segments, keys]: [u8; 4], blocks: u32, rate: f64) -> Error {
+    Error::malformed(format_args!(
+        "no filter has layout {layout}, k {k}, {segments} segments, flags {keys}, {blocks} blocks and rate {rate:?}"
+    ))
 }
