@@ -93,8 +93,9 @@ impl AtomicBloomFilter {
     pub fn snapshot(&self) -> Result<BloomFilter> {
         let mut array = Array::empty(self.plan())?;
         self.core.array.memory.read(0, &mut array.memory);
-        let core = Stored::fixed(array, self.core.rules().held);
-        Ok(BloomFilter { core: Stored { metadata: self.core.metadata.clone(), ..core } })
+        Ok(BloomFilter {
+            core: Stored::fixed(array, self.core.rules().held, self.core.metadata.clone()),
+        })
     }
 
     /// The filter's parameters.
@@ -139,11 +140,8 @@ impl From<BloomFilter> for AtomicBloomFilter {
 impl From<AtomicBloomFilter> for BloomFilter {
     #[inline]
     fn from(AtomicBloomFilter { core }: AtomicBloomFilter) -> Self {
-        let fixed = Stored::fixed(
-            core.array.map_memory(AtomicMemory::into_inner),
-            Kinds(core.held.into_inner()),
-        );
-        Self { core: Stored { metadata: core.metadata, ..fixed } }
+        let array = core.array.map_memory(AtomicMemory::into_inner);
+        Self { core: Stored::fixed(array, Kinds(core.held.into_inner()), core.metadata) }
     }
 }
 

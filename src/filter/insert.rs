@@ -89,7 +89,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_one(&mut self, hash: u64, kinds: Kinds, when_full: WhenFull) -> Result<bool> {
         if self.growth.is_some() {
             self.record(kinds);

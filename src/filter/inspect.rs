@@ -7,6 +7,7 @@ use crate::key::{Kinds, TextRule};
 use crate::memory::Memory;
 use crate::simd::Cpu;
 use crate::sizing::Plan;
+use alloc::vec::Vec;
 use core::ops::Deref;
 
 impl<M: Deref<Target = [u8]>> Stored<M> {
@@ -70,7 +71,7 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
                 "the blocks take {given} bytes, but the plan needs exactly {needed}"
             )));
         }
-        Ok(Self::fixed(Array::new(plan, blocks), Kinds::UNKNOWN))
+        Ok(Self::fixed(Array::new(plan, blocks), Kinds::UNKNOWN, Vec::new()))
     }
 
     pub(super) fn empty_like(&self) -> Result<Stored<Memory>> {
@@ -96,7 +97,8 @@ impl Stored<Memory> {
         text_rule: TextRule,
     ) -> Result<Self> {
         let growth = growing_rate.map(|rate| Growth::new(rate, &plan));
-        Ok(Self { growth, text_rule, ..Self::fixed(Array::empty(plan)?, Kinds::NONE) }.admitting())
+        Ok(Self { growth, text_rule, ..Self::fixed(Array::empty(plan)?, Kinds::NONE, Vec::new()) }
+            .admitting())
     }
 
     /// Copies the blocks that a write could reach, if they are shared. Only a union writes to the

@@ -1,11 +1,13 @@
 //! Filters in borrowed bytes.
 
 use super::methods::{fixed_calls, inspect_calls, probe_traits, try_probe_calls};
+use crate::array::Array;
 use crate::calls::{probe_calls, write_calls};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::{Holds, Stored, Verify};
 use crate::key::Key;
 use crate::sizing::Plan;
+use alloc::vec::Vec;
 use core::ops::Deref;
 
 /// A filter of any fixed size and layout, probed in borrowed bytes. They need not be aligned.
@@ -102,35 +104,40 @@ macro_rules! stored_traits {
 }
 pub(super) use stored_traits;
 
-macro_rules! view_calls {
-    ($holds:expr) => {
-        /// Borrows what `to_bytes` wrote, and verifies every byte.
-        ///
-        /// # Errors
-        /// If the bytes are damaged, cut short or followed by more, or hold a kind of filter that
-        /// this type cannot.
-        #[inline]
-        pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
-            Stored::borrowing(bytes, &$holds, Verify::All).map(|core| Self { core })
-        }
-
-        /// [`from_bytes`](Self::from_bytes) that verifies only the header and the length, in a few
-        /// nanoseconds. Use it on bytes that have been verified once. Damaged blocks lose keys, but
-        /// are memory safe.
-        #[inline(always)]
-        pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self> {
-            Ok(Self { core: Stored::borrowing(bytes, &$holds, Verify::Header)? })
-        }
-
-        probe_calls!(where K: Key);
-        try_probe_calls!();
-        inspect_calls!();
-        write_calls!();
-    };
-}
+const FIXED: Holds = Holds { name: "BloomView", grows: Some(false), ..Holds::ANY };
 
 impl<'a> BloomView<'a> {
-    view_calls!(Holds { name: "BloomView", grows: Some(false), ..Holds::ANY });
+    /// Borrows what `to_bytes` wrote, and verifies every byte.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, cut short or followed by more, or hold a filter that grows or has a
+    /// text rule.
+    #[inline]
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
+        Stored::borrowing(bytes, &FIXED, Verify::All).map(|core| Self { core })
+    }
+
+    /// [`from_bytes`](Self::from_bytes) that verifies only the header and the length, quickly enough
+    /// to do for every look-up. Use it on bytes that have been verified once. Damaged blocks lose
+    /// keys, but are memory safe.
+    #[inline(always)]
+    pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self> {
+        let Some((plan, held, blocks, metadata)) = Stored::fixed_parts(bytes) else {
+            return Err(Self::refusal(bytes));
+        };
+        let metadata = if metadata.is_empty() { Vec::new() } else { metadata.to_vec() };
+        Ok(Self { core: Stored::fixed(Array::new(plan, blocks), held, metadata) })
+    }
+
+    #[cold]
+    fn refusal(bytes: &[u8]) -> Error {
+        Stored::borrowing(bytes, &FIXED, Verify::Header).err().expect("the quick way refused it")
+    }
+
+    probe_calls!(where K: Key);
+    try_probe_calls!();
+    inspect_calls!();
+    write_calls!();
     fixed_calls!();
 
     /// Borrows bare [`blocks`](Self::blocks). Damage, or another filter's plan, goes unnoticed and
@@ -145,7 +152,26 @@ impl<'a> BloomView<'a> {
 }
 
 impl<'a> AnyView<'a> {
-    view_calls!(Holds::ANY);
+    /// Borrows what `to_bytes` wrote, and verifies every byte.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, cut short or followed by more.
+    #[inline]
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
+        Stored::borrowing(bytes, &Holds::ANY, Verify::All).map(|core| Self { core })
+    }
+
+    /// [`from_bytes`](Self::from_bytes) that verifies only the header and the length. Damaged blocks
+    /// lose keys, but are memory safe.
+    #[inline]
+    pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self> {
+        Stored::borrowing(bytes, &Holds::ANY, Verify::Header).map(|core| Self { core })
+    }
+
+    probe_calls!(where K: Key);
+    try_probe_calls!();
+    inspect_calls!();
+    write_calls!();
 }
 
 stored_traits!(BloomView<'_>, "BloomView");

@@ -129,24 +129,15 @@ impl Header {
         if len == BLOCK_BYTES { Self::parse_whole(bytes) } else { Self::parse_growing(bytes) }
     }
 
-    /// [`parse`](Self::parse) for a type that holds only fixed filters. With no growing header to
-    /// allow for, the fields stay in registers.
+    /// The header of a fixed filter with no text rule, if `bytes` are one whole. With no stages to
+    /// allow for and no error to word, its fields stay in registers.
     #[inline(always)]
-    pub(super) fn parse_for(bytes: &[u8], holds: &Holds) -> Result<Self> {
-        if holds.grows != Some(false) {
-            return Self::parse(bytes);
-        }
-        match bytes.first_chunk::<BLOCK_BYTES>() {
-            Some(header) if Self::len_from(header)? == BLOCK_BYTES => Self::parse_whole(header),
-            _ => Err(Self::not_fixed(bytes, holds)),
-        }
-    }
-
-    #[cold]
-    fn not_fixed(bytes: &[u8], holds: &Holds) -> Error {
-        let checked = Self::parse(bytes)
-            .and_then(|header| holds.check(header.first.layout, true, header.text_rule));
-        checked.expect_err("the type holds no growing filter")
+    pub(super) fn parse_fixed(bytes: &[u8]) -> Option<Self> {
+        let header = bytes.first_chunk::<BLOCK_BYTES>()?;
+        (Self::len_from(header).ok()? == BLOCK_BYTES).then_some(())?;
+        let header = Self::parse_whole(header).ok()?;
+        (header.total_len() == bytes.len() as u64 && header.text_rule == TextRule::NONE)
+            .then_some(header)
     }
 
     #[inline(never)]
@@ -199,14 +190,16 @@ impl Header {
         })
     }
 
-    /// Version 1 has the declared type as its metadata. This moves it to the plans.
+    /// Version 1 has the declared type as its metadata. This moves it to the plans, and returns what
+    /// is the caller's.
     #[inline(always)]
-    pub(super) fn migrate(&mut self, metadata: &mut Vec<u8>) {
-        if let Some(key_type) = self.is_version_1.then(|| declared_in(metadata)).flatten() {
-            self.first.key_type = Some(key_type);
-            self.later.iter_mut().for_each(|plan| plan.key_type = Some(key_type));
-            metadata.clear();
-        }
+    pub(super) fn migrate<'a>(&mut self, metadata: &'a [u8]) -> &'a [u8] {
+        let Some(key_type) = self.is_version_1.then(|| declared_in(metadata)).flatten() else {
+            return metadata;
+        };
+        self.first.key_type = Some(key_type);
+        self.later.iter_mut().for_each(|plan| plan.key_type = Some(key_type));
+        &[]
     }
 
     #[inline]
@@ -258,7 +251,6 @@ impl Header {
 
     /// Takes each section in turn from `section`, which is told its length. The wrong type of filter
     /// is refused before the first.
-    #[inline(always)]
     pub(super) fn assemble<M: Deref<Target = [u8]>>(
         mut self,
         holds: &Holds,
@@ -267,15 +259,11 @@ impl Header {
         let Self { growth, text_rule, held, .. } = self;
         holds.check(self.first.layout, growth.is_some(), text_rule)?;
         let first = section(self.first.size_in_bytes())?;
-        let (mut later, mut metadata) = (Vec::new(), Vec::new());
-        for &plan in &self.later {
-            later.push(Array::new(plan, section(plan.size_in_bytes())?));
-        }
-        if self.metadata_len > 0 {
-            metadata = section(self.metadata_len.into())?.to_vec();
-            self.migrate(&mut metadata);
-            later.iter_mut().for_each(|stage| stage.plan.key_type = self.first.key_type);
-        }
+        let later = self.later.iter().map(|plan| section(plan.size_in_bytes()));
+        let later: Vec<M> = later.collect::<Result<_>>()?;
+        let metadata = self.migrate(&section(self.metadata_len.into())?).to_vec();
+        let later =
+            self.later.iter().zip(later).map(|(&plan, blocks)| Array::new(plan, blocks)).collect();
         let first = Array::new(self.first, first);
         Ok(Stored { first, later, growth, text_rule, held, metadata, plain: held, overdraft: 0 }
             .admitting())

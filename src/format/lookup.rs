@@ -36,8 +36,8 @@ impl Lookup {
         let mut opened =
             Self { file, path: path.into(), header, header_bytes, metadata: Vec::new() };
         if opened.header.metadata_len > 0 {
-            opened.metadata = opened.read_chunk(opened.header.plans().len(), 0)?;
-            opened.header.migrate(&mut opened.metadata);
+            let metadata = opened.read_chunk(opened.header.plans().len(), 0)?;
+            opened.metadata = opened.header.migrate(&metadata).to_vec();
         }
         Ok(opened)
     }

@@ -34,10 +34,10 @@ pub struct Stored<M> {
 }
 
 impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
-    /// A fixed filter with no text rule and no metadata.
+    /// A fixed filter with no text rule.
     #[inline(always)]
-    pub(crate) fn fixed(first: Array<M>, held: Kinds) -> Self {
-        let (later, metadata, text_rule) = (Vec::new(), Vec::new(), TextRule::NONE);
+    pub(crate) fn fixed(first: Array<M>, held: Kinds, metadata: Vec<u8>) -> Self {
+        let (later, text_rule) = (Vec::new(), TextRule::NONE);
         Self { first, later, growth: None, text_rule, held, metadata, plain: held, overdraft: 0 }
             .admitting()
     }
@@ -79,8 +79,12 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
     }
 
     pub(crate) fn plans(&self) -> impl ExactSizeIterator<Item = Plan> + Clone {
-        let stage = |index: usize| index.checked_sub(1).map_or(&self.first, |at| &self.later[at]);
-        (0..self.later.len() + 1).map(move |index| stage(index).plan)
+        (0..self.later.len() + 1).map(|index| self.stage(index).plan)
+    }
+
+    #[inline(always)]
+    pub(crate) fn stage(&self, index: usize) -> &Array<M> {
+        self.later.get(index.wrapping_sub(1)).unwrap_or(&self.first)
     }
 
     /// The same filter, with each stage's blocks in other memory.

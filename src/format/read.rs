@@ -4,7 +4,10 @@ use super::header::Header;
 use super::model::{Holds, Stored};
 use super::seal::{CHUNK_BYTES, Seal};
 use crate::error::Result;
+use crate::key::Kinds;
 use crate::memory::Memory;
+use crate::simd::BLOCK_BYTES;
+use crate::sizing::Plan;
 use core::ops::{Deref, Range};
 
 /// The `digest` that stored bytes claim, in constant time: a key for a cache of verified filters.
@@ -29,32 +32,37 @@ pub(crate) enum Verify {
 }
 
 /// `section` gives the memory for a range of `bytes`, and shows its content to the seal.
-#[inline(always)]
 fn open<M: Deref<Target = [u8]>>(
     bytes: &[u8],
     holds: &Holds,
     verify: Verify,
     mut section: impl FnMut(Range<usize>, Option<&mut Seal>) -> Result<M>,
 ) -> Result<Stored<M>> {
-    let header = Header::parse_for(bytes, holds)?;
+    let header = Header::parse(bytes)?;
     header.check_total_len(bytes.len() as u64)?;
     let mut end = header.len();
     let mut seal = (verify == Verify::All).then(|| Seal::new(bytes[..end].to_vec()));
-    let stored = header.assemble(
-        holds,
-        #[inline(always)]
-        |len| {
-            let start = end;
-            end += len as usize;
-            section(start..end, seal.as_mut())
-        },
-    )?;
+    let stored = header.assemble(holds, |len| {
+        let start = end;
+        end += len as usize;
+        section(start..end, seal.as_mut())
+    })?;
     seal.map_or(Ok(()), |seal| seal.verify(&bytes[end..]))?;
     Ok(stored)
 }
 
 impl<'a> Stored<&'a [u8]> {
+    /// The plan, kinds, blocks and metadata of a fixed filter with no text rule. Only the header and
+    /// the length are verified.
     #[inline(always)]
+    pub(crate) fn fixed_parts(bytes: &'a [u8]) -> Option<(Plan, Kinds, &'a [u8], &'a [u8])> {
+        let mut header = Header::parse_fixed(bytes)?;
+        let (blocks, rest) = bytes[BLOCK_BYTES..].split_at(header.first.size_in_bytes() as usize);
+        let metadata = header.migrate(&rest[..header.metadata_len.into()]);
+        Some((header.first, header.held, blocks, metadata))
+    }
+
+    #[inline]
     pub(crate) fn borrowing(bytes: &'a [u8], holds: &Holds, verify: Verify) -> Result<Self> {
         open(bytes, holds, verify, |range, seal| {
             seal.into_iter().for_each(|seal| seal.add(&bytes[range.clone()]));
