@@ -186,6 +186,14 @@ impl KeyBatch {
         }
     }
 
+    /// Adds one row.
+    #[inline(always)]
+    pub(super) fn push_hashes<const N: usize>(&mut self, hashes: [u64; N], kinds: Kinds) {
+        self.hashes.extend(hashes.map(KeyHash::from_raw));
+        self.kinds |= kinds;
+        self.end_row(self.hashes.len() - N);
+    }
+
     /// Lets `fill` add the hashes of one row, which starts at the index that it is given.
     #[inline(never)]
     pub(super) fn push_row(

@@ -1,10 +1,11 @@
 //! Reading lines of text as the keys that a filter holds.
 
 use super::batch::KeyBatch;
+use super::line::{Line, may_be_id_or_instant};
+use super::typed::{RUN, hash_lines};
 use crate::error::{Error, Result};
-use crate::key::parse::{self, MAX_NUMBER_BYTES, Number};
-use crate::key::{Key, KeyHash, KeyRules, KeyType, Kinds, Reading, Text, TimeSpan, UuidBytes};
-use crate::simd::Cpu;
+use crate::key::parse::{self, Number};
+use crate::key::{KeyRules, KeyType, Kinds};
 
 /// Reads text as the keys that a filter holds, as the command does. Under a declared type, that is
 /// the type. Otherwise a line is tried as each kind held that it spells: `0.1` may be a float and a
@@ -26,7 +27,7 @@ pub struct LineReader {
     /// With no declared type, since the reader converts lines itself.
     rules: KeyRules,
     key_type: Option<KeyType>,
-    /// A line that is not of `key_type` is an error.
+    /// A line that is not of `key_type` is an error in a probe, as it always is in an insert.
     is_strict: bool,
     /// The other kinds that a line is tried as.
     probed: Kinds,
@@ -37,6 +38,9 @@ pub struct LineReader {
 const LIKELY: Kinds = Kinds::TEXT.or(Kinds::INTEGER).or(Kinds::FLOAT64).or(Kinds::DECIMAL);
 const READABLE: Kinds =
     Kinds::TEXT.or(Kinds::IDS).or(Kinds::NUMBERS).or(Kinds::INSTANT).or(Kinds::SPAN);
+/// Held kinds that give a whole number one reading, and other text no more than `LIKELY` does.
+const ORDINARY: Kinds =
+    Kinds::UNKNOWN.or(Kinds::MISSING).or(Kinds::TEXT).or(Kinds::BYTES).or(Kinds::INTEGER);
 
 impl KeyRules {
     /// A reader of lines for this filter. `asked` is the type that the user says they are.
@@ -135,151 +139,128 @@ impl LineReader {
 
     fn extend(self, batch: &mut KeyBatch, lines: &[&[u8]], inserts: bool) -> Result<()> {
         let others = if inserts { self.inserted } else { self.probed };
-        let only_type = match (self.key_type, others) {
-            (None, Kinds::TEXT) => Some(KeyType::Text),
-            (Some(key_type), Kinds::NONE) if self.is_strict => Some(key_type),
-            _ => None,
-        };
-        let has_one_hash =
-            |only: &KeyType| inserts || self.rules.all_readings(only.parsed()).count() == 1;
-        let Some(key_type) = only_type.filter(has_one_hash) else {
-            let push = |line| {
-                batch.push_row(|batch, start| {
-                    Line { reader: self, batch, start, inserts }.read(line, others)
-                })
-            };
-            return lines.iter().copied().try_for_each(push);
-        };
-        let reading = self.rules.main_reading(key_type.parsed());
-        let read = batch.push_rows(lines.len(), key_type.parsed(), |hashes| {
-            if key_type == KeyType::Text {
-                Key::hash_all(lines, reading, Cpu::best(), hashes);
-                return lines.len();
+        let has_one_hash = |kinds| inserts || self.rules.all_readings(kinds).count() == 1;
+        match (self.key_type, others) {
+            (None, Kinds::TEXT) if has_one_hash(Kinds::TEXT) => {
+                self.extend_as(KeyType::Text, batch, lines)
             }
-            let parsed = lines.iter().map_while(|line| reading.parse(key_type, line));
-            hashes.iter_mut().zip(parsed).map(|(slot, hash)| *slot = hash).count()
-        });
+            (Some(key_type), Kinds::NONE) if has_one_hash(key_type.parsed()) => {
+                self.extend_as(key_type, batch, lines)
+            }
+            _ if ORDINARY.contains(self.rules.held) && has_one_hash(Kinds::BYTES) => {
+                lines.chunks(RUN).try_for_each(|run| self.extend_ordinary(batch, run, inserts))
+            }
+            _ => lines.iter().try_for_each(|line| self.push_every_reading(batch, line, inserts)),
+        }
+    }
+
+    /// Each line is one key of this type.
+    fn extend_as(self, key_type: KeyType, batch: &mut KeyBatch, lines: &[&[u8]]) -> Result<()> {
+        let reading = self.rules.main_reading(key_type.parsed());
+        let fill = |hashes: &mut [u64]| hash_lines(key_type, reading, lines, hashes);
+        let read = batch.push_rows(lines.len(), key_type.parsed(), fill);
         lines.get(read).map_or(Ok(()), |line| Err(parse::unreadable(key_type, line)))
     }
-}
 
-/// One row, while it gathers the hashes that its line may stand for.
-struct Line<'a> {
-    reader: LineReader,
-    batch: &'a mut KeyBatch,
-    start: usize,
-    inserts: bool,
-}
-
-impl Line<'_> {
-    fn read(&mut self, line: &[u8], kinds: Kinds) -> Result<()> {
-        if let Some(key_type) = self.reader.key_type {
-            self.add_parsed(key_type, line);
-            if self.reader.is_strict && self.is_empty() {
-                return Err(parse::unreadable(key_type, line));
+    /// Most lines are plainly only text, or text and one value. This gives them the rows that
+    /// `push_every_reading` would, at a fraction of its cost.
+    fn extend_ordinary(self, batch: &mut KeyBatch, lines: &[&[u8]], inserts: bool) -> Result<()> {
+        let others = if inserts { self.inserted } else { self.probed };
+        let (mut texts, mut decoded, mut decoded_count) = ([0; RUN], [0; RUN], 0);
+        let hash_as = |key_type: KeyType, hashes: &mut [u64]| {
+            let reading = self.rules.main_reading(key_type.parsed());
+            hash_lines(key_type, reading, lines, &mut hashes[..lines.len()])
+        };
+        let reads_text = others.intersects(Kinds::TEXT);
+        if reads_text {
+            hash_as(KeyType::Text, &mut texts);
+        }
+        let (reads_integers, is_free) = match self.key_type {
+            None | Some(KeyType::Text) => (others.intersects(Kinds::INTEGER), reads_text),
+            Some(KeyType::Int32 | KeyType::Int64) => (others.intersects(Kinds::INTEGER), false),
+            Some(key_type) => {
+                decoded_count = if reads_text { hash_as(key_type, &mut decoded) } else { 0 };
+                (false, false)
             }
-        }
-        if kinds.intersects(Kinds::TEXT) {
-            self.add_key(&Text(line));
-        }
-        if kinds.intersects(Kinds::NUMBERS) {
-            self.add_numbers(line, kinds);
-        }
-        if let Some(uuid) = kinds.intersects(Kinds::UUID).then(|| parse::uuid(line)).flatten() {
-            self.add_key(&UuidBytes(uuid));
-        } else if kinds.intersects(Kinds::UUID)
-            && self.reader.rules.held.intersects(Kinds::UUID)
-            && line.trim_ascii().len() == 32
-        {
-            const_hex::decode_to_array(line.trim_ascii())
-                .into_iter()
-                .for_each(|uuid| self.add_key(&UuidBytes(uuid)));
-        }
-        if kinds.intersects(Kinds::ADDRESS) {
-            self.add_parsed(KeyType::Ip, line);
-        }
-        // Without a separator, a date would be any number of eight digits.
-        if kinds.intersects(Kinds::INSTANT)
-            && (kinds == Kinds::INSTANT || line.trim_ascii().get(4) == Some(&b'-'))
-        {
-            self.add_parsed(KeyType::Time, line);
-        }
-        if let Some(nanos) = kinds.intersects(Kinds::SPAN).then(|| parse::span(line)).flatten() {
-            self.add_key(&TimeSpan::from_nanos(nanos));
-        }
-        if !self.is_empty() {
-            return Ok(());
-        }
-        // Times are spelled in many ways, and a long line may be a number.
-        if kinds.intersects(Kinds::INSTANT | Kinds::SPAN)
-            || line.len() > MAX_NUMBER_BYTES && kinds.intersects(Kinds::NUMBERS)
-        {
-            return Err(Error::unreadable_key(format_args!(
-                "the filter holds {kinds} keys, and the text {} is not one: write an instant in \
-                 ISO 8601, a span as H:MM:SS, and a number in at most {} characters",
-                parse::quoted(line),
-                MAX_NUMBER_BYTES
-            )));
-        }
-        if self.inserts {
-            self.add_key(&Text(line));
+        };
+        let reads_ids = others.intersects(Kinds::IDS | Kinds::INSTANT);
+        for (index, line) in lines.iter().enumerate() {
+            let (text, may_be_number) = (texts[index], Number::may_be(line));
+            let integer = (reads_integers && may_be_number).then(|| parse::int64(line)).flatten();
+            match integer.map(i64::cast_unsigned) {
+                Some(integer) if reads_text => {
+                    batch.push_hashes([integer, text], Kinds::INTEGER | Kinds::TEXT)
+                }
+                Some(integer) => batch.push_hashes([integer], Kinds::INTEGER),
+                None if may_be_number || reads_ids && may_be_id_or_instant(line) => {
+                    self.push_every_reading(batch, line, inserts)?;
+                }
+                None if is_free => batch.push_hashes([text], Kinds::TEXT),
+                None if index < decoded_count && decoded[index] != text => {
+                    batch.push_hashes([decoded[index], text], Kinds::TEXT)
+                }
+                None => self.push_every_reading(batch, line, inserts)?,
+            }
         }
         Ok(())
     }
 
-    fn add_numbers(&mut self, line: &[u8], kinds: Kinds) {
-        let Some(number) = Number::read(line) else {
-            let truth = [false, true].into_iter().zip(["false", "true"]);
-            let mut spelled =
-                truth.filter(|(_, word)| line.trim_ascii().eq_ignore_ascii_case(word.as_bytes()));
-            if let Some((value, _)) = spelled.next().filter(|_| kinds.intersects(Kinds::BOOL)) {
-                self.add_key(&value);
+    fn push_every_reading(self, batch: &mut KeyBatch, text: &[u8], inserts: bool) -> Result<()> {
+        batch.push_row(|batch, _| {
+            let mut line = Line::new(self.rules, batch, inserts);
+            if let Some(key_type) = self.key_type {
+                line.add_parsed(key_type, text);
+                if (self.is_strict || inserts) && line.is_empty() {
+                    return Err(parse::unreadable(key_type, text));
+                }
             }
-            return;
-        };
-        if let Some(exact) =
-            number.exact.filter(|_| kinds.intersects(Kinds::NUMBERS.without(Kinds::FLOATS)))
-        {
-            let kind = if number.is_integer { Kinds::INTEGER } else { Kinds::DECIMAL };
-            self.batch.add_distinct(self.start, exact, kind);
-        }
-        // A whole number is taken for the nearest float only where floats are known to be held, and
-        // a first fraction goes in as both a decimal and a float.
-        let is_first_fraction = self.inserts && !kinds.intersects(Kinds::FLOATS | Kinds::DECIMAL);
-        let floats = match number.is_integer {
-            true => self.reader.rules.held,
-            false if is_first_fraction => Kinds::FLOAT64,
-            false => kinds,
-        };
-        if floats.intersects(Kinds::FLOAT64) {
-            number.float::<f64>().inspect(|float| self.add_key(float));
-        }
-        if floats.intersects(Kinds::FLOAT32) {
-            number.float::<f32>().inspect(|float| self.add_key(float));
-        }
+            line.read(text, if inserts { self.inserted } else { self.probed })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{KeyHash, TextRule};
+    use alloc::vec::Vec;
+
+    const LINES: &str = "alice| Bob |42|-7.0| 007|18446744073709551615|18446744073709551616|3000000000|\
+        0.1|1e3|-inf| NaN|+Infinity|.5|1.2.3|beef|0xBEEF|12345678e9|1234|10.0.0.1|192.168.0.1|::1|[fe80::1]|\
+        abcd::1|2024-01-02|2024-01-02 03:04|123e4567-e89b-12d3-a456-426614174000|true||\
+        {123e4567-e89b-12d3-a456-426614174000}|5baa61e4c9b93f3f0682250b6cf8331b7ee68fd8";
+
+    fn sorted(batch: &KeyBatch) -> Vec<u64> {
+        let mut hashes = bytemuck::cast_slice::<KeyHash, u64>(batch.hashes()).to_vec();
+        hashes.sort_unstable();
+        hashes
     }
 
-    fn is_empty(&self) -> bool {
-        self.batch.hashes().len() == self.start
-    }
-
-    fn add_key<K: Key>(&mut self, key: &K) {
-        self.add(key.key_kinds(), |reading| Some(key.key_hash_with(reading)));
-    }
-
-    fn add_parsed(&mut self, key_type: KeyType, line: &[u8]) {
-        self.add(key_type.parsed(), |reading| reading.parse(key_type, line).map(KeyHash::from_raw));
-    }
-
-    #[inline(always)]
-    fn add(&mut self, kinds: Kinds, hash: impl Fn(Reading) -> Option<KeyHash>) {
-        let rules = self.reader.rules;
-        let mut add =
-            |reading| hash(reading).map(|hash| self.batch.add_distinct(self.start, hash, kinds));
-        if self.inserts || rules.is_plain(kinds) {
-            add(rules.main_reading(kinds));
-        } else {
-            rules.all_readings(kinds).try_for_each(add);
+    #[test]
+    fn every_shortcut_gives_the_rows_of_the_plain_way() {
+        let types = || KeyType::ALL.into_iter().filter(|it| it.check_built_in().is_ok()).map(Some);
+        let kinds =
+            [Kinds::NONE, Kinds::UNKNOWN, Kinds::INTEGER, Kinds::TEXT | Kinds::INTEGER, ORDINARY];
+        let long = "ab".repeat(100);
+        for (key_type, held) in types().chain([None]).flat_map(|it| kinds.map(|held| (it, held))) {
+            for (asked, inserts) in types().chain([None]).flat_map(|it| [(it, false), (it, true)]) {
+                let text_rule = TextRule { ignore_case: inserts, trim: false };
+                let rules = KeyRules { key_type, held, text_rule, ..KeyRules::default() };
+                let Ok(reader) = rules.lines(asked) else { continue };
+                let (mut all, mut good) = (KeyBatch::default(), Vec::new());
+                for line in LINES.split('|').chain([&*long]).map(str::as_bytes).cycle().take(150) {
+                    let is_read = reader.push_every_reading(&mut all, line, inserts).is_ok();
+                    good.extend(is_read.then_some(line));
+                    assert_eq!(
+                        reader.extend(&mut KeyBatch::default(), &[line], inserts).is_ok(),
+                        is_read
+                    );
+                }
+                let mut quick = KeyBatch::default();
+                reader.extend(&mut quick, &good, inserts).unwrap();
+                assert_eq!((quick.len(), sorted(&quick)), (all.len(), sorted(&all)), "{reader:?}");
+                assert!(!inserts || quick.kinds() == all.kinds(), "{reader:?}");
+            }
         }
     }
 }

@@ -3,28 +3,34 @@
 use alloc::vec;
 
 /// Room for any digest in common use.
-const SHORT_BYTES: usize = 64;
+pub(crate) const DIGEST_BYTES: usize = 64;
 
 /// Hands `then` the bytes that hex digits spell: in either case, with `0x` or without, or as a UUID.
 #[inline]
 pub fn hex<T>(text: &[u8], then: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    let digits = digits(text);
-    let (mut short, mut long);
-    let bytes = match digits.len() / 2 {
-        len @ ..=SHORT_BYTES => {
-            short = [0; SHORT_BYTES];
-            &mut short[..len]
-        }
-        len => {
-            long = vec![0; len];
-            &mut long[..]
-        }
-    };
-    // The library would drop a second prefix.
-    if digits.get(1) != Some(&b'x') && const_hex::decode_to_slice(digits, bytes).is_ok() {
-        return Some(then(bytes));
+    if digits(text).len() > 2 * DIGEST_BYTES {
+        let mut bytes = vec![0; digits(text).len() / 2];
+        return decode(digits(text), &mut bytes).map(then);
     }
-    uuid(text).map(|bytes| then(&bytes))
+    digest(text, &mut [0; DIGEST_BYTES]).map(then)
+}
+
+/// As [`hex`], for as many bytes as the buffer holds.
+#[inline(always)]
+pub(crate) fn digest<'a>(text: &[u8], buffer: &'a mut [u8; DIGEST_BYTES]) -> Option<&'a [u8]> {
+    let digits = digits(text);
+    if digits.len() > 13 && (digits[8] == b'-' || digits[0] == b'{') {
+        buffer[..16].copy_from_slice(&uuid(text)?);
+        return Some(&buffer[..16]);
+    }
+    decode(digits, buffer.get_mut(..digits.len() / 2)?)
+}
+
+#[inline(always)]
+fn decode<'a>(digits: &[u8], bytes: &'a mut [u8]) -> Option<&'a [u8]> {
+    // The library would drop a second prefix.
+    let is_read = digits.get(1) != Some(&b'x') && const_hex::decode_to_slice(digits, bytes).is_ok();
+    is_read.then_some(bytes)
 }
 
 /// The bytes of a UUID with hyphens, which may stand in braces, as Windows prints it.
@@ -70,7 +76,7 @@ mod tests {
         let digits = read("123e4567e89b12d3a456426614174000").unwrap();
         assert_eq!(read("123E4567-e89b-12d3-a456-426614174000").unwrap(), digits);
         assert_eq!(read("{123E4567-E89B-12D3-A456-426614174000}").unwrap(), digits);
-        for len in [0, SHORT_BYTES, SHORT_BYTES + 1] {
+        for len in [0, DIGEST_BYTES, DIGEST_BYTES + 1] {
             assert_eq!(read(&"7f".repeat(len)).unwrap(), vec![0x7f; len]);
         }
     }

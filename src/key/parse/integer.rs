@@ -1,19 +1,27 @@
 //! Whole numbers, from text.
 
 /// A whole number from -2^31 to 2^31 - 1.
-#[inline]
+#[inline(always)]
 pub fn int32(text: &[u8]) -> Option<i32> {
     integer(text)
 }
 
 /// A whole number from -2^63 to 2^64 - 1. An unsigned value keeps its bits, as in Parquet.
-#[inline]
+#[inline(always)]
 pub fn int64(text: &[u8]) -> Option<i64> {
-    integer(text).or_else(|| integer(text).map(u64::cast_signed))
+    match integer(text) {
+        None => above_int64(text),
+        signed => signed,
+    }
+}
+
+#[inline(never)]
+fn above_int64(text: &[u8]) -> Option<i64> {
+    integer(text).map(u64::cast_signed)
 }
 
 /// It may end in `.0` or `.00`, as pandas and spreadsheets write it. `1.000` could be a thousand.
-#[inline]
+#[inline(always)]
 pub(super) fn integer<T: atoi_simd::Parse>(text: &[u8]) -> Option<T> {
     let text = match text.trim_ascii() {
         text @ [b'+', b'0'..=b'9', ..] => &text[1..],

@@ -9,6 +9,19 @@ pub fn ip(text: &[u8]) -> Option<IpAddr> {
     dotted(text).map(IpAddr::V4).or_else(|| any_form(text))
 }
 
+/// As [`ip`], in the form that is hashed.
+#[inline(always)]
+pub(crate) fn mapped_ip(text: &[u8]) -> Option<Ipv6Addr> {
+    match dotted(text) {
+        Some(address) => Some(Ipv6Addr::from_bits(0xffff << 32 | u128::from(address.to_bits()))),
+        None => any_form(text).map(|address| match address {
+            IpAddr::V4(address) => address.to_ipv6_mapped(),
+            IpAddr::V6(address) => address,
+        }),
+    }
+}
+
+#[inline(never)]
 fn any_form(text: &[u8]) -> Option<IpAddr> {
     let text = str::from_utf8(text.trim_ascii()).ok()?;
     text.parse().ok().or_else(|| {
@@ -57,7 +70,7 @@ fn dotted(text: &[u8]) -> Option<Ipv4Addr> {
         number(tail >> (8 * (third + 9 - len)), len - third - 1),
     ];
     let fits = numbers[0] | numbers[1] | numbers[2] | numbers[3] < 256;
-    fits.then(|| numbers.map(|number| number as u8).into())
+    fits.then(|| Ipv4Addr::from_bits(numbers.iter().fold(0, |bits, number| bits << 8 | number)))
 }
 
 /// The value of the 1 to 3 digits that start these bytes.

@@ -17,6 +17,31 @@ pub(crate) struct Number<'a> {
 }
 
 impl<'a> Number<'a> {
+    /// `false` only if the text is no number, judged by its start.
+    #[inline(always)]
+    pub fn may_be(text: &[u8]) -> bool {
+        // A number has at most one point, and no letter but its exponent's.
+        const ODDNESS: [u8; 256] = {
+            let (mut table, mut byte) = ([2; 256], 0);
+            while byte < 128u8 {
+                table[byte as usize] = match byte {
+                    b'0'..=b'9' | b'+' | b'-' | b'e' | b'E' | b' ' | b'\t'..=b'\r' => 0,
+                    b'.' => 1,
+                    _ => 2,
+                };
+                byte += 1;
+            }
+            table
+        };
+        let oddness =
+            |bytes: &[u8]| bytes.iter().map(|&byte| ODDNESS[usize::from(byte)]).sum::<u8>();
+        let is_plain =
+            text.first_chunk::<8>().map_or_else(|| oddness(text), |start| oddness(start)) < 2;
+        let ([b'+' | b'-', word @ ..] | word) = text.trim_ascii();
+        is_plain
+            || ["inf", "nan", "infinity"].iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes()))
+    }
+
     #[inline]
     pub fn read(text: &'a [u8]) -> Option<Self> {
         let text = text.trim_ascii();

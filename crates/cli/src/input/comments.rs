@@ -1,12 +1,14 @@
 //! Lines, and ends of lines, that are there for people.
 
 /// The marks that start a comment.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Comments {
     /// From `--comment`.
     given: Vec<u8>,
     /// Marks that cannot start a key of the type, and so need no option.
     implied: &'static [u8],
+    /// Those of both sorts, by byte.
+    marks: [bool; 256],
     /// A cell before the key may start with an implied mark, as in `#1001,10.0.0.1`.
     has_cells: bool,
 }
@@ -18,11 +20,20 @@ impl Comments {
             (true, true) => b"#",
             (true, false) => b"#;",
         };
-        Self { given: given.into(), implied, has_cells }
+        let marks = std::array::from_fn(|byte| {
+            given.iter().chain(implied).any(|&it| usize::from(it) == byte)
+        });
+        Self { given: given.into(), implied, marks, has_cells }
     }
 
-    pub fn marks(&self) -> impl Iterator<Item = u8> {
-        self.given.iter().chain(self.implied).copied()
+    #[inline]
+    fn is_mark(&self, byte: u8) -> bool {
+        self.marks[usize::from(byte)]
+    }
+
+    /// `false` only if the text has no comment.
+    pub fn occur_in(&self, text: &[u8]) -> bool {
+        self.given.iter().chain(self.implied).any(|&mark| memchr::memchr(mark, text).is_some())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -37,24 +48,28 @@ impl Comments {
     }
 
     /// Such a line is a comment if no key can be read from it.
+    #[inline]
     pub fn may_be_comment(&self, line: &[u8]) -> bool {
-        self.marks().any(|mark| line.first() == Some(&mark))
+        line.first().is_some_and(|&first| self.is_mark(first))
     }
 
     /// Where a remark starts, in text that has no quotes.
     pub fn remark(&self, text: &[u8]) -> Option<usize> {
+        if self.given.is_empty() {
+            return None;
+        }
         after_blank(text, |byte| self.given.contains(&byte))
     }
 
     /// A typed key, without the remark after it.
     pub fn without_remark<'a>(&self, key: &'a [u8]) -> &'a [u8] {
-        let remark = after_blank(key, |byte| self.marks().any(|mark| mark == byte));
+        let remark = after_blank(key, |byte| self.is_mark(byte));
         &key[..remark.unwrap_or(key.len())]
     }
 
     /// A comment's words.
     pub fn without_marks<'a>(&self, line: &'a [u8]) -> &'a [u8] {
-        let is_lead = |byte: &&u8| **byte == b' ' || self.marks().any(|mark| mark == **byte);
+        let is_lead = |byte: &&u8| **byte == b' ' || self.is_mark(**byte);
         &line[line.iter().take_while(is_lead).count()..]
     }
 }

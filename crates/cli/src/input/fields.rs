@@ -1,8 +1,11 @@
 //! Splitting a row at a delimiter. A space stands for any run of blanks, as in awk.
 
-use super::search::find;
+use super::search::{find, find_any};
 use crate::report::quoted;
 use std::borrow::Cow;
+
+/// The white space that a line can hold.
+const BLANKS: [u8; 3] = *b" \t\x0c";
 
 /// Spreadsheets save an empty row as its delimiters.
 #[inline]
@@ -15,16 +18,28 @@ pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 }
 
 /// A field of a row that has no quoting.
-#[inline]
+#[inline(always)]
 pub fn nth(mut row: &[u8], delimiter: u8, index: usize) -> Result<&[u8], String> {
     if delimiter == b' ' {
-        return words(row).nth(index).ok_or_else(|| too_few(words(row).count(), index, delimiter));
+        return nth_word(row, index);
     }
     for count in 1..=index {
         let end = find(row, delimiter).ok_or_else(|| too_few(count, index, delimiter))?;
         row = &row[end + 1..];
     }
     Ok(&row[..find(row, delimiter).unwrap_or(row.len())])
+}
+
+fn nth_word(row: &[u8], index: usize) -> Result<&[u8], String> {
+    let (mut rest, mut count) = (row.trim_ascii_start(), 0);
+    while !rest.is_empty() {
+        let (word, after) = rest.split_at(find_any(rest, BLANKS).unwrap_or(rest.len()));
+        if count == index {
+            return Ok(word);
+        }
+        (rest, count) = (after.trim_ascii_start(), count + 1);
+    }
+    Err(too_few(count, index, b' '))
 }
 
 #[cold]
@@ -46,28 +61,31 @@ pub fn with_quotes(
 ) -> impl Iterator<Item = Result<&[u8], String>> {
     let is_spaced = delimiter == b' ';
     let mut rest = Some(if is_spaced { row.trim_ascii() } else { row });
-    std::iter::from_fn(move || {
-        let text = rest.take()?;
-        let (field, after) = match without_spaces(text) {
-            text @ [b'"', ..] => match quoted_len(text) {
-                Some(len) => text.split_at(len),
-                None => return Some(Err(unclosed(text))),
-            },
-            _ if is_spaced => text.split_at(words(text).next().map_or(0, <[u8]>::len)),
-            _ => text.split_at(find(text, delimiter).unwrap_or(text.len())),
-        };
-        rest = match (after, without_spaces(after)) {
-            (_, []) => None,
-            ([blank, ..], _) if is_spaced && blank.is_ascii_whitespace() => {
-                Some(after.trim_ascii_start())
-            }
-            (_, [first, next @ ..]) if *first == delimiter => {
-                Some(if is_padded { without_spaces(next) } else { next })
-            }
-            _ => return Some(Err(unclosed(text))),
-        };
-        Some(Ok(field))
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let text = rest.take()?;
+            let (field, after) = match without_spaces(text) {
+                text @ [b'"', ..] => match quoted_len(text) {
+                    Some(len) => text.split_at(len),
+                    None => return Some(Err(unclosed(text))),
+                },
+                _ if is_spaced => text.split_at(words(text).next().map_or(0, <[u8]>::len)),
+                _ => text.split_at(find(text, delimiter).unwrap_or(text.len())),
+            };
+            rest = match (after, without_spaces(after)) {
+                (_, []) => None,
+                ([blank, ..], _) if is_spaced && blank.is_ascii_whitespace() => {
+                    Some(after.trim_ascii_start())
+                }
+                (_, [first, next @ ..]) if *first == delimiter => {
+                    Some(if is_padded { without_spaces(next) } else { next })
+                }
+                _ => return Some(Err(unclosed(text))),
+            };
+            Some(Ok(field))
+        },
+    )
 }
 
 #[inline]
@@ -79,7 +97,7 @@ fn without_spaces(mut text: &[u8]) -> &[u8] {
 }
 
 /// The length of the quoted field that starts the text. `None` if it is never closed.
-#[inline]
+#[inline(always)]
 fn quoted_len(text: &[u8]) -> Option<usize> {
     let mut len = 1;
     loop {

@@ -4,6 +4,7 @@ use super::quoting::Quoting;
 use super::search::{LINE_ENDS, positions};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
+use std::ops::Range;
 
 /// Splits text into rows, leaving out the empty ones, and counts its line ends.
 ///
@@ -13,9 +14,19 @@ pub fn split<'a>(
     quoting: Option<&Quoting>,
     arena: &'a Bump,
 ) -> (&'a [&'a [u8]], u64) {
-    let mut quotes = quoting.map(|quoting| quoting.spans(text));
-    let mut next_quote =
-        || quotes.as_mut().and_then(Iterator::next).unwrap_or(usize::MAX..usize::MAX);
+    match quoting {
+        Some(quoting) => split_outside(quoting.spans(text), text, arena),
+        None => split_outside(std::iter::empty(), text, arena),
+    }
+}
+
+#[inline(never)]
+fn split_outside<'a>(
+    mut quotes: impl Iterator<Item = Range<usize>>,
+    text: &'a [u8],
+    arena: &'a Bump,
+) -> (&'a [&'a [u8]], u64) {
+    let mut next_quote = || quotes.next().unwrap_or(usize::MAX..usize::MAX);
     let mut rows = ArenaVec::with_capacity_in(text.len() / 8, arena);
     let (mut quote, mut start, mut other_lines) = (next_quote(), 0, 0);
     for end in positions(text, LINE_ENDS) {

@@ -106,7 +106,7 @@ impl<'a> Input<'a> {
         if self.sources.is_empty() {
             let (arena, mut output) = (Bump::new(), T::default());
             let keys: Vec<_> = self.args.key.iter().map(|key| key.as_encoded_bytes()).collect();
-            let selector = self.selector(Place::Argument, Comments::default());
+            let selector = self.selector(Place::Argument, Comments::new(b"", false, false));
             let mut batch = selector.read(&[], &keys, &arena);
             work(&mut batch, &mut output)?;
             if let Some((_, message)) = &batch.faults.first {

@@ -1,13 +1,17 @@
 //! Lines and keys that stand for several domain names.
 
 use super::fields::words;
-use super::search::find;
+use super::search::{find, find_any};
 use bloomline::parse;
 
 /// Hands `each` the names on a line: those after a hosts file's address, or else all of them.
 #[inline]
 pub fn on_line<'a>(line: &'a [u8], mut each: impl FnMut(&'a [u8])) {
-    if let Some(names) = after_address(line) {
+    let name = line.strip_prefix(b"0.0.0.0 ").or(line.strip_prefix(b"127.0.0.1 ")).unwrap_or(line);
+    if !name.is_empty() && find_any(name, *b" \t\x0c#").is_none() {
+        // What nearly every line of a list is.
+        each(name);
+    } else if let Some(names) = after_address(line) {
         // In a hosts file, a remark needs no blank before it.
         words(&names[..find(names, b'#').unwrap_or(names.len())]).for_each(each);
     } else if words(line).all(|word| word.contains(&b'.')) {
@@ -30,19 +34,21 @@ pub fn after_address(line: &[u8]) -> Option<&[u8]> {
 /// Hands `each` what follows every dot of a name but a final one.
 #[inline]
 pub fn parents<'a>(name: &'a [u8], mut each: impl FnMut(&'a [u8])) {
-    let mut rest = name.trim_ascii();
-    while let Some(len) = first_label_and_dot(rest).filter(|&len| len < rest.len()) {
-        rest = &rest[len..];
-        each(rest);
-    }
-}
-
-#[inline]
-fn first_label_and_dot(name: &[u8]) -> Option<usize> {
+    let name = name.trim_ascii();
+    let mut after = |dot_end: usize| {
+        if dot_end < name.len() {
+            each(&name[dot_end..]);
+        }
+    };
     if name.is_ascii() {
-        return find(name, b'.').map(|dot| dot + 1);
+        let mut start = 0;
+        while let Some(dot) = find(&name[start..], b'.') {
+            start += dot + 1;
+            after(start);
+        }
+    } else {
+        // IDNA takes these for dots.
+        let dots = str::from_utf8(name).unwrap_or_default().match_indices(['.', '。', '．', '｡']);
+        dots.for_each(|(at, dot)| after(at + dot.len()));
     }
-    // IDNA takes these for dots.
-    let (at, dot) = str::from_utf8(name).ok()?.match_indices(['.', '。', '．', '｡']).next()?;
-    Some(at + dot.len())
 }

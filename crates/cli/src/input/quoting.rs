@@ -27,28 +27,35 @@ impl Quoting {
     /// Each quoted field of the text, quotes included.
     pub fn spans(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let (mut quotes, mut passed) = (positions(text, [b'"']), 0);
-        std::iter::from_fn(move || {
-            let start = loop {
-                let at = quotes.find(|&at| at >= passed && self.opens_field(&text[..at]))?;
-                if self.comments.is_empty() || !self.is_in_comment(text, passed..at) {
-                    break at;
+        let has_comments = self.comments.occur_in(text);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let start = loop {
+                    let at = quotes.next()?;
+                    if at < passed || !self.opens_field(&text[..at]) {
+                        continue;
+                    }
+                    if !has_comments || !self.is_in_comment(text, passed..at) {
+                        break at;
+                    }
+                    passed = at + text[at..].iter().position(|&byte| is_line_end(byte))?;
+                };
+                passed = text.len();
+                while let Some(at) = quotes.next() {
+                    if text.get(at + 1) != Some(&b'"') {
+                        passed = at + 1;
+                        break;
+                    }
+                    quotes.next();
                 }
-                passed = at + text[at..].iter().position(|&byte| is_line_end(byte))?;
-            };
-            passed = text.len();
-            while let Some(at) = quotes.next() {
-                if text.get(at + 1) != Some(&b'"') {
-                    passed = at + 1;
-                    break;
-                }
-                quotes.next();
-            }
-            Some(start..passed)
-        })
+                Some(start..passed)
+            },
+        )
     }
 
     /// Within a field, as in `5" disk`, a quote is only a character.
-    #[inline]
+    #[inline(always)]
     fn opens_field(&self, before: &[u8]) -> bool {
         let starts_field = |byte: u8| self.starts_field[usize::from(byte)];
         let last = before.iter().rfind(|&&byte| byte != b' ' || starts_field(byte));
@@ -56,6 +63,7 @@ impl Quoting {
     }
 
     /// Says whether a comment runs at the end of a stretch that is outside quotes.
+    #[inline(never)]
     fn is_in_comment(&self, text: &[u8], unquoted: Range<usize>) -> bool {
         let end = text[unquoted.clone()].iter().rposition(|&byte| is_line_end(byte));
         let start = unquoted.start + end.map_or(0, |end| end + 1);

@@ -36,13 +36,18 @@ pub fn positions<const N: usize>(text: &[u8], wanted: [u8; N]) -> impl Iterator<
 /// The position of the first `wanted` byte.
 #[inline(always)]
 pub fn find(text: &[u8], wanted: u8) -> Option<usize> {
+    find_any(text, [wanted])
+}
+
+#[inline(always)]
+pub fn find_any<const N: usize>(text: &[u8], wanted: [u8; N]) -> Option<usize> {
     let Some(last) = text.len().checked_sub(16) else {
-        return text.iter().position(|&byte| byte == wanted);
+        return text.iter().position(|byte| wanted.contains(byte));
     };
     // The last step overlaps the one before it.
     let mut start = 0;
     loop {
-        match matches(*text[start..].first_chunk()?, [wanted]) {
+        match matches(*text[start..].first_chunk()?, wanted) {
             0 if start == last => return None,
             0 => start = last.min(start + 16),
             found => return Some(start + found.trailing_zeros() as usize),

@@ -4,12 +4,12 @@ use super::batch::{Batch, Faults, Flow};
 use super::column::Column;
 use super::comments::Comments;
 use super::quoting::Quoting;
-use super::search::{is_line_end, positions};
+use super::search::is_line_end;
 use super::{fields, json, names};
 use bloomline::KeyType;
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use memchr::{memchr, memmem};
+use memchr::memchr3;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -66,15 +66,11 @@ impl Selector {
     pub fn read<'a>(&'a self, block: &[u8], rows: &'a [&'a [u8]], arena: &'a Bump) -> Batch<'a> {
         let faults = Faults::new(self.skips_bad_lines, &self.comments);
         // Searching the whole block once spares most rows every check.
-        let has_comments = self.comments.marks().any(|mark| memchr(mark, block).is_some());
-        let has_byte_order_marks = memmem::find(block, BYTE_ORDER_MARK).is_some();
-        let has_blanks = || positions(block, *b" \t\x0c").next().is_some();
-        if matches!(self.place, Place::Line)
-            && !(has_comments || has_byte_order_marks || self.wanted.parents)
-            && (self.keeps_white_space() || !has_blanks())
-        {
+        let has_byte_order_marks = rows.iter().any(|row| row.first() == BYTE_ORDER_MARK.first());
+        if !has_byte_order_marks && self.are_keys(block, rows) {
             return Batch::of_lines(rows, faults);
         }
+        let has_comments = self.comments.occur_in(block);
         let checks_utf8 = matches!(self.place, Place::Column(_))
             && !self.takes_bytes
             && str::from_utf8(block).is_err();
@@ -86,7 +82,8 @@ impl Selector {
             checks_utf8,
             lines: ArenaVec::with_capacity_in(rows.len(), arena),
             texts: ArenaVec::with_capacity_in(rows.len(), arena),
-            rows: ArenaVec::with_capacity_in(rows.len(), arena),
+            rows: ArenaVec::new_in(arena),
+            is_one_each: true,
             missing: 0,
             faults,
         };
@@ -98,6 +95,16 @@ impl Selector {
             }
         }
         reader.finish()
+    }
+
+    /// Says whether each row of a block is one key, as it stands.
+    fn are_keys(&self, block: &[u8], rows: &[&[u8]]) -> bool {
+        // With no blank, there is no remark, no blank line and no second name.
+        matches!(self.place, Place::Line)
+            && !self.wanted.parents
+            && (self.keeps_white_space() || memchr3(b' ', b'\t', b'\x0c', block).is_none())
+            && (self.comments.is_empty()
+                || !rows.iter().any(|row| self.comments.may_be_comment(row)))
     }
 
     fn keeps_white_space(&self) -> bool {
@@ -113,7 +120,9 @@ struct Reader<'a> {
     checks_utf8: bool,
     lines: ArenaVec<'a, &'a [u8]>,
     texts: ArenaVec<'a, &'a [u8]>,
+    /// The row of each text. It is left empty for as long as each row has one.
     rows: ArenaVec<'a, usize>,
+    is_one_each: bool,
     missing: u64,
     faults: Faults<'a>,
 }
@@ -151,9 +160,7 @@ impl<'a> Reader<'a> {
             {
                 return Ok(());
             }
-            Place::Line if wanted.key_type == Some(KeyType::Domain) => {
-                names::on_line(row, |name| self.push(name));
-            }
+            Place::Line if wanted.key_type == Some(KeyType::Domain) => self.read_names(row),
             Place::Line => self.push(row),
             Place::Field { delimiter, index } => {
                 self.push_cell(fields::nth(row, delimiter, index)?)
@@ -167,17 +174,35 @@ impl<'a> Reader<'a> {
             }
             Place::Json(ref path) => self.read_json(row, path)?,
         }
-        self.missing += u64::from(self.texts.len() == first_text);
+        if !self.is_one_each || self.texts.len() != first_text + 1 {
+            self.list_rows(first_text);
+        }
         self.lines.push(line);
         Ok(())
     }
 
+    /// Notes the texts from `first_text` on as those of the row that is being read.
+    #[inline]
+    fn list_rows(&mut self, first_text: usize) {
+        if std::mem::take(&mut self.is_one_each) {
+            self.rows.extend(0..first_text);
+        }
+        for _ in first_text..self.texts.len() {
+            self.rows.push(self.lines.len());
+        }
+        self.missing += u64::from(self.texts.len() == first_text);
+    }
+
+    #[inline(never)]
+    fn read_names(&mut self, row: &'a [u8]) {
+        names::on_line(row, |name| self.push(name));
+    }
+
+    #[inline(never)]
     fn read_json(&mut self, row: &'a [u8], path: &str) -> Result<(), String> {
         let first_text = self.texts.len();
-        json::values(row, path, self.arena, |text| self.push_filled(text)).inspect_err(|_| {
-            self.texts.truncate(first_text);
-            self.rows.truncate(first_text);
-        })
+        json::values(row, path, self.arena, |text| self.push_filled(text))
+            .inspect_err(|_| self.texts.truncate(first_text))
     }
 
     #[inline(always)]
@@ -198,14 +223,15 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn push(&mut self, text: &'a [u8]) {
-        let mut push = |text| {
-            self.texts.push(text);
-            self.rows.push(self.lines.len());
-        };
-        push(text);
+        self.texts.push(text);
         if self.selector.wanted.parents {
-            names::parents(text, push);
+            self.push_parents(text);
         }
+    }
+
+    #[inline(never)]
+    fn push_parents(&mut self, name: &'a [u8]) {
+        names::parents(name, |parent| self.texts.push(parent));
     }
 
     #[cold]
@@ -225,14 +251,13 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(self) -> Batch<'a> {
-        let is_one_each = self.missing == 0 && self.texts.len() == self.lines.len();
         let header = match &self.selector.place {
             Place::Column(column) => Some(&column.header[..]),
             _ => None,
         };
         Batch {
             texts: self.texts.into_bump_slice(),
-            rows: (!is_one_each).then_some(self.rows.into_bump_slice()),
+            rows: (!self.is_one_each).then_some(self.rows.into_bump_slice()),
             header,
             missing: self.missing,
             ..Batch::of_lines(self.lines.into_bump_slice(), self.faults)
