@@ -5,6 +5,7 @@ use super::unpack::Reader;
 use anyhow::Result;
 use memchr::{memchr, memchr2, memrchr2};
 use std::fmt;
+use std::ops::Range;
 
 /// Large enough to hide the cost of taking turns, and small enough to stay in cache.
 pub const BLOCK_BYTES: usize = 256 << 10;
@@ -138,6 +139,10 @@ fn last_row_end(text: &[u8], quoting: Option<&Quoting>) -> Option<usize> {
     let Some(quoting) = quoting.filter(|_| memchr(b'"', text).is_some()) else {
         return Some(end + 1);
     };
+    let is_quoted = |quote: Range<usize>| quote.start < end && end < quote.end;
+    if !quoting.spans(text).any(is_quoted) {
+        return Some(end + 1);
+    }
     let quotes: Vec<_> = quoting.spans(text).collect();
     for quote in quotes.iter().rev() {
         if quote.end <= end {

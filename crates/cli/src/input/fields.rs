@@ -73,15 +73,19 @@ pub fn with_quotes(
                 _ if is_spaced => text.split_at(words(text).next().map_or(0, <[u8]>::len)),
                 _ => text.split_at(find(text, delimiter).unwrap_or(text.len())),
             };
-            rest = match (after, without_spaces(after)) {
-                (_, []) => None,
-                ([blank, ..], _) if is_spaced && blank.is_ascii_whitespace() => {
+            rest = match after {
+                [first, next @ ..] if *first == delimiter && !is_padded && !is_spaced => Some(next),
+                [] => None,
+                [blank, ..] if is_spaced && blank.is_ascii_whitespace() => {
                     Some(after.trim_ascii_start())
                 }
-                (_, [first, next @ ..]) if *first == delimiter => {
-                    Some(if is_padded { without_spaces(next) } else { next })
-                }
-                _ => return Some(Err(unclosed(text))),
+                _ => match without_spaces(after) {
+                    [] => None,
+                    [first, next @ ..] if *first == delimiter => {
+                        Some(if is_padded { without_spaces(next) } else { next })
+                    }
+                    _ => return Some(Err(unclosed(text))),
+                },
             };
             Some(Ok(field))
         },

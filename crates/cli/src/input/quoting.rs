@@ -58,8 +58,9 @@ impl Quoting {
     #[inline(always)]
     fn opens_field(&self, before: &[u8]) -> bool {
         let starts_field = |byte: u8| self.starts_field[usize::from(byte)];
-        let last = before.iter().rfind(|&&byte| byte != b' ' || starts_field(byte));
-        last.is_none_or(|&byte| starts_field(byte))
+        let is_padded =
+            || before.iter().rfind(|&&byte| byte != b' ').is_none_or(|&byte| starts_field(byte));
+        before.last().is_none_or(|&byte| starts_field(byte)) || is_padded()
     }
 
     /// Says whether a comment runs at the end of a stretch that is outside quotes.
