@@ -33,6 +33,31 @@ fn add_to_a_filter_without_a_type_serves_both_readings() {
 }
 
 #[test]
+fn a_version_1_filter_keeps_its_type_and_merges() {
+    let folder = Folder::new();
+    // The keys 1 and -2, with the options below.
+    folder.write("old", include_bytes!("version-1-int64.bloom"));
+    assert_eq!(folder.run("info old --json").json()["type"], "int64");
+    folder.run("add old -k 03").ok();
+    folder.run("add old -k 4,four").fails("is not an int64");
+    folder.run("build -o new -t int64 -n 20 -r 1e-6 -k 4").ok();
+    folder.run("build -o like --like old -k 5").ok();
+    folder.run("merge new old like -o all").ok();
+    assert_eq!(folder.pipe("01\n-2\n3\n4\n5.0\n6\n", "query all").ok(), "01\n-2\n3\n4\n5.0\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_is_followed_even_to_a_file_that_does_not_exist_yet() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink("real", folder.path("link")).unwrap();
+    folder.run("build -o link -n 10 -k a").ok();
+    folder.run("add link -k b").ok();
+    assert!(folder.path("link").is_symlink());
+    assert_eq!(folder.run("query real -k a -k b").ok(), "a\nb\n");
+}
+
+#[test]
 fn add_stops_at_twice_the_rate_unless_the_filter_grows() {
     let folder = Folder::new();
     folder.pipe(lines(0..5000), "build -o fixed").ok();
