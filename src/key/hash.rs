@@ -103,8 +103,17 @@ pub trait Key {
     where
         Self: Sized,
     {
-        if reading.is_plain() && keys.iter().all(|key| key.bytes_hint().is_some()) {
-            return wyhash::hash_all(cpu, keys, |key| key.bytes_hint().unwrap_or_default(), hashes);
+        if keys.iter().all(|key| key.bytes_hint().is_some()) {
+            fn bytes<K: Key>(key: &K) -> &[u8] {
+                key.bytes_hint().unwrap_or_default()
+            }
+            if reading.is_plain() {
+                return wyhash::hash_all(cpu, keys, bytes, hashes);
+            }
+            // A rule spares some keys that are not text, such as UUIDs.
+            if keys.len() >= 64 && keys.iter().all(|key| key.key_kinds() == Kinds::TEXT) {
+                return reading.text_rule.hash_all(cpu, keys, bytes, hashes);
+            }
         }
         // A constant reading leaves the loop no branches.
         #[inline(always)]

@@ -7,8 +7,11 @@ use wide::u8x16;
 /// Keys that are hashed together.
 const RUN: usize = 64;
 
-/// Fewer keys than this are quicker in a plain loop than as part of a run.
+/// Fewer keys than this are quicker on their own than as part of a run.
 const SHORTEST_RUN: usize = 32;
+
+/// Fewer keys than this gain nothing from being taken by length.
+const FEW: usize = 16;
 
 /// Keys of this many bytes are read in order, so the hardware prefetches them if they lie in order.
 const LONG: usize = 256;
@@ -21,11 +24,16 @@ pub(crate) fn hash_all<'a, K>(
     bytes: impl Fn(&'a K) -> &'a [u8],
     hashes: &mut [u64],
 ) {
+    if keys.len() < FEW {
+        return hash_each(keys, &bytes, hashes);
+    }
     let done = in_runs(keys.len());
     if done > 0 {
         hash_runs(cpu, keys, &bytes, hashes);
     }
-    hash_each(&keys[done..], &bytes, &mut hashes[done..]);
+    if done < keys.len() {
+        hash_by_length(&keys[done..], &bytes, &mut hashes[done..]);
+    }
 }
 
 fn hash_runs<'a, K>(
@@ -161,30 +169,27 @@ fn prefetch_all(start: *const u8, len: usize) {
     }
 }
 
-/// Takes keys of like length in a row, so that the branch on length is foreseen.
+/// Takes keys of like length in a row, so that the branch on length is foreseen. There are from one
+/// to [`RUN`] of them.
 #[inline(always)]
-fn hash_by_length<'a, K>(
-    keys: &'a [K; RUN],
-    bytes: &impl Fn(&'a K) -> &'a [u8],
-    hashes: &mut [u64; RUN],
-) {
+fn hash_by_length<'a, K>(keys: &'a [K], bytes: &impl Fn(&'a K) -> &'a [u8], hashes: &mut [u64]) {
     // While keys are of one length, all that follows from it is worked out once.
     let (len, mut alike) = (bytes(&keys[0]).len(), 0);
-    while alike < RUN
+    while alike < keys.len()
         && let key = bytes(&keys[alike])
         && key.len() == len
     {
         hashes[alike] = wyhash(&key[..len], Domain::Bytes);
         alike += 1;
     }
-    if alike == RUN {
+    if alike == keys.len() {
         return;
     }
     // Lengths under 4 are one class, and each further 16 bytes another.
     let class_of = |len: u8| if len < 4 { 0 } else { len.wrapping_add(15) / 16 };
     let short_len = |key| bytes(key).len().min(128) as u8;
     let first = class_of(short_len(&keys[0]));
-    if keys[1..8].iter().all(|key| class_of(short_len(key)) == first) {
+    if keys.len() < FEW || keys[1..8].iter().all(|key| class_of(short_len(key)) == first) {
         return hash_each(keys, bytes, hashes);
     }
     let mut lens = [0; RUN];
@@ -195,9 +200,9 @@ fn hash_by_length<'a, K>(
         let matching = |&part| u8x16::from_array(part).simd_eq(u8x16::splat(class)).to_bitmask();
         parts.fold(0, |members, part| members << 16 | u64::from(matching(part)))
     };
-    let mut left = u64::MAX;
+    let mut left = u64::MAX >> (RUN - keys.len());
     while left != 0 {
-        let mut class = members(classes[left.trailing_zeros() as usize]);
+        let mut class = members(classes[left.trailing_zeros() as usize]) & left;
         left ^= class;
         while class != 0 {
             let index = class.trailing_zeros() as usize;
