@@ -26,10 +26,10 @@ impl<M: DerefMut<Target = [u8]>> Stored<M> {
     pub(super) fn combined_rules(&self, other: &Other) -> Result<KeyRules> {
         let kind = |growth: Option<Growth>| if growth.is_some() { "growing" } else { "fixed" };
         let (ours, theirs) = (self.plan(), other.plan());
+        check_same("seed", ours.seed, theirs.seed)?;
         check_same("kind", kind(self.growth), kind(other.growth))
             .and_then(|()| check_same("text rule", self.text_rule, other.text_rule))
             .and_then(|()| check_same("layout", ours.layout, theirs.layout))
-            .and_then(|()| check_same("seed", ours.seed, theirs.seed))
             .and_then(|()| self.growth.map_or_else(|| ours.check_same_bits(&theirs), |_| Ok(())))
             .map_err(with_way_out)?;
         self.rules().merged(other.rules())
