@@ -74,7 +74,7 @@ pub use file::PendingFile;
 pub use filter::FilterFile;
 pub use filter::{
     AnyFilter, AnyView, AsView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
-    ClassicFilter, Collected, Collector, GrowingFilter, Inserter, Owned,
+    ClassicFilter, Collected, Collector, GrowingFilter, Inserter,
 };
 pub use format::stored_digest;
 pub use hashed::{Insert, KeyBatch, LineReader, Probe};

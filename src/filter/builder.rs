@@ -1,35 +1,26 @@
 //! Making an empty filter.
 
-use super::view::AsView;
 use crate::error::Result;
 use crate::format::{Growth, Holds, Stored};
-use crate::hashed::{Insert, Probe};
 use crate::key::{KeyType, TextRule};
 use crate::memory::Memory;
 use crate::sizing::{Layout, Plan, Request};
 use core::fmt;
-use core::marker::PhantomData;
 
-/// A filter that owns its blocks: what a [`Builder`] or a [`Collector`](crate::Collector) makes. Only
-/// this crate can implement it.
-///
-/// ```
-/// use bloomline::{BloomFilter, Builder, ClassicFilter, Owned};
-///
-/// fn for_a_day<F: Owned>(builder: Builder<F>) -> bloomline::Result<F> {
-///     builder.capacity(86_400).build()
-/// }
-/// assert!(for_a_day(ClassicFilter::builder())?.size_in_bytes() < for_a_day(BloomFilter::builder())?.size_in_bytes());
-/// # Ok::<(), bloomline::Error>(())
-/// ```
-pub trait Owned: Probe + Insert + AsView + Clone + core::fmt::Debug + Send + Sync {
-    #[doc(hidden)]
-    const HOLDS: Holds;
-    #[doc(hidden)]
-    fn wrap(core: Stored<Memory>) -> Self;
-    #[doc(hidden)]
-    fn core(&mut self) -> &mut Stored<Memory>;
+/// What a builder or a collector needs to know of the filter type `F`.
+pub(super) struct Maker<F> {
+    pub holds: &'static Holds,
+    pub wrap: fn(Stored<Memory>) -> F,
+    pub core: fn(&mut F) -> &mut Stored<Memory>,
 }
+
+impl<F> Clone for Maker<F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F> Copy for Maker<F> {}
 
 /// Chooses a filter's parameters. `builder()` on the filter's type starts one.
 ///
@@ -53,7 +44,7 @@ pub struct Builder<F> {
     pub(super) request: Request,
     pub(super) grows: bool,
     pub(super) rule: TextRule,
-    filter: PhantomData<fn() -> F>,
+    pub(super) maker: Maker<F>,
 }
 
 impl<F> Clone for Builder<F> {
@@ -70,15 +61,10 @@ impl<F> fmt::Debug for Builder<F> {
     }
 }
 
-impl<F: Owned> Builder<F> {
-    pub(super) fn new() -> Self {
-        let request = Request { layout: F::HOLDS.layouts[0], ..Request::default() };
-        Self {
-            request,
-            grows: F::HOLDS.grows == Some(true),
-            rule: TextRule::NONE,
-            filter: PhantomData,
-        }
+impl<F> Builder<F> {
+    pub(super) fn new(maker: Maker<F>) -> Self {
+        let request = Request { layout: maker.holds.layouts[0], ..Request::default() };
+        Self { request, grows: maker.holds.grows == Some(true), rule: TextRule::NONE, maker }
     }
 
     /// The number of distinct keys to size for. A growing filter starts there, or at 4,096.
@@ -144,7 +130,7 @@ impl<F: Owned> Builder<F> {
     /// # Errors
     /// If a value is out of range, two conflict, or no filter can meet them.
     pub fn plan(&self) -> Result<Plan> {
-        F::HOLDS.check(self.request.layout, self.grows, self.rule)?;
+        self.maker.holds.check(self.request.layout, self.grows, self.rule)?;
         self.request.key_type.map(KeyType::check_built_in).transpose()?;
         if self.grows { Growth::first_plan(&self.request) } else { self.request.plan() }
     }
@@ -155,6 +141,6 @@ impl<F: Owned> Builder<F> {
     /// As [`plan`](Self::plan), or if memory runs out.
     pub fn build(&self) -> Result<F> {
         let (plan, rate) = (self.plan()?, self.request.rate()?);
-        Stored::empty(plan, self.grows.then_some(rate), self.rule()).map(F::wrap)
+        Stored::empty(plan, self.grows.then_some(rate), self.rule()).map(self.maker.wrap)
     }
 }

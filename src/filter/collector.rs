@@ -1,6 +1,6 @@
 //! Sizing a filter after its keys have been seen.
 
-use super::builder::{Builder, Owned};
+use super::builder::Builder;
 use super::keys;
 use super::owned::{AnyFilter, BloomFilter, ClassicFilter, GrowingFilter};
 use super::view::AsView;
@@ -52,7 +52,7 @@ pub struct Collected<F = BloomFilter> {
     pub capped: bool,
 }
 
-impl<F: Owned> Builder<F> {
+impl<F> Builder<F> {
     /// Starts a [`Collector`] with this rate, layout and seed. [`max_bytes`](Self::max_bytes) is
     /// its cap.
     ///
@@ -76,7 +76,7 @@ impl<F: Owned> Builder<F> {
     }
 }
 
-impl<F: Owned> Collector<F> {
+impl<F: AsView> Collector<F> {
     /// Adds a key.
     ///
     /// # Errors
@@ -101,7 +101,8 @@ impl<F: Owned> Collector<F> {
         let most = usize::try_from(self.cap / 3 / 8).unwrap_or(usize::MAX);
         let needed = self.hashes.len() + hashes.len();
         if self.overflow.is_some() || needed > most {
-            return self.overflow()?.insert_hashes(hashes, Kinds::UNKNOWN, None);
+            self.overflow()?.insert_batch(hashes, None);
+            return Ok(());
         }
         if needed > self.hashes.capacity() {
             let wanted = needed.max(2 * self.hashes.capacity()).min(most);
@@ -117,10 +118,11 @@ impl<F: Owned> Collector<F> {
     }
 
     /// Moves to the largest filter that the cap allows.
-    fn overflow(&mut self) -> Result<&mut F> {
-        let mut filter = self.overflow.take().map_or_else(|| self.largest().build(), Ok)?;
-        filter.core().insert_batch(&core::mem::take(&mut self.hashes), None);
-        Ok(self.overflow.insert(filter))
+    fn overflow(&mut self) -> Result<&mut Stored<Memory>> {
+        let filter = self.overflow.take().map_or_else(|| self.largest().build(), Ok)?;
+        let core = (self.builder.maker.core)(self.overflow.insert(filter));
+        core.insert_batch(&core::mem::take(&mut self.hashes), None);
+        Ok(core)
     }
 
     /// Adds every key of another collector, such as another worker's.
@@ -158,7 +160,7 @@ impl<F: Owned> Collector<F> {
             theirs.size_in_bytes() as u64,
         )?;
         let rules = self.rules.merged(theirs.rules())?;
-        self.overflow()?.core().union_with(&theirs)?;
+        self.overflow()?.union_with(&theirs)?;
         self.record(rules);
         Ok(())
     }
@@ -166,7 +168,9 @@ impl<F: Owned> Collector<F> {
     /// The filter of its state must tell the same as the collector does.
     fn record(&mut self, rules: KeyRules) {
         self.rules = rules;
-        self.overflow.iter_mut().for_each(|filter| filter.core().set_rules(rules));
+        self.overflow
+            .iter_mut()
+            .for_each(|filter| (self.builder.maker.core)(filter).set_rules(rules));
     }
 
     /// How it reads keys, and the kinds that it has been given.
@@ -202,13 +206,13 @@ impl<F: Owned> Collector<F> {
                 filter = self.sized_to_hashes()?;
             }
             if let Some(filter) = filter {
-                return Ok(Collected { filter: F::wrap(filter), capped: false });
+                return Ok(Collected { filter: (self.builder.maker.wrap)(filter), capped: false });
             }
         }
         let rate = self.builder.request.rate()?;
         self.overflow()?;
         let mut filter = self.overflow.take().expect("the line above made it");
-        let core = filter.core();
+        let core = (self.builder.maker.core)(&mut filter);
         core.set_rules(self.rules);
         let current = core.current_rate();
         let capped = current > rate;
@@ -236,7 +240,7 @@ impl<F: Owned> Collector<F> {
 }
 
 /// It cannot tell a repeat, and calls every key new.
-impl<F: Owned> Insert for Collector<F> {
+impl<F: AsView> Insert for Collector<F> {
     fn key_rules(&self) -> KeyRules {
         self.rules
     }
@@ -288,13 +292,13 @@ impl<K: Key> FromIterator<K> for GrowingFilter {
     }
 }
 
-impl<F: Owned> fmt::Debug for Collector<F> {
+impl<F: AsView> fmt::Debug for Collector<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Collector").field("bytes", &self.size_in_bytes()).finish_non_exhaustive()
     }
 }
 
-impl<F: Owned> fmt::Debug for Collected<F> {
+impl<F: fmt::Debug> fmt::Debug for Collected<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Collected")
             .field("filter", &self.filter)

@@ -24,7 +24,7 @@ mod probe;
 mod view;
 
 pub use atomic::AtomicBloomFilter;
-pub use builder::{Builder, Owned};
+pub use builder::Builder;
 pub use collector::{Collected, Collector};
 #[cfg(feature = "std")]
 pub use file::FilterFile;

@@ -1,6 +1,6 @@
 //! The filters that own their blocks.
 
-use super::builder::{Builder, Owned};
+use super::builder::{Builder, Maker};
 use super::inserter::Inserter;
 use super::methods::{
     fixed_calls, insert_traits, inspect_calls, more_insert_calls, probe_traits, try_probe_calls,

@@ -15,7 +15,7 @@ macro_rules! owned_calls {
         /// Starts a [`Builder`], for more choices than [`new`](Self::new) has.
         #[inline]
         pub fn builder() -> Builder<Self> {
-            Builder::new()
+            Builder::new(Maker { holds: &Self::HOLDS, wrap: Self::wrap, core: |filter| &mut filter.core })
         }
 
         insert_calls!(where K: Key);
@@ -185,17 +185,12 @@ macro_rules! owned_traits {
         stored_traits!($filter, stringify!($filter));
         insert_traits!($filter, Stored::unshare);
 
-        impl Owned for $filter {
+        impl $filter {
             const HOLDS: Holds = Holds { name: stringify!($filter), ..$holds };
 
             #[inline]
             fn wrap(core: Stored<Memory>) -> Self {
                 Self { core }
-            }
-
-            #[inline]
-            fn core(&mut self) -> &mut Stored<Memory> {
-                &mut self.core
             }
         }
 

@@ -19,7 +19,7 @@ pub(crate) struct Growth {
 
 /// The core of every native filter but the atomic one. Its blocks are in `M`.
 #[derive(Clone)]
-pub struct Stored<M> {
+pub(crate) struct Stored<M> {
     /// Apart from the others, so that opening a fixed filter allocates nothing.
     pub(crate) first: Array<M>,
     pub(crate) later: Vec<Array<M>>,
@@ -106,7 +106,7 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
 }
 
 /// Which filters a public type may hold.
-pub struct Holds {
+pub(crate) struct Holds {
     pub(crate) name: &'static str,
     /// The first is the builder's default.
     pub(crate) layouts: &'static [Layout],

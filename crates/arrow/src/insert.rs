@@ -5,7 +5,7 @@ use crate::column::Column;
 use crate::error::{Result, external};
 use crate::keys::{KeyColumn, Keys, RUN, Rows};
 use arrow_array::{Array, BooleanArray};
-use bloomline::{Collector, Insert, Kinds, Owned, Reading, bitmap};
+use bloomline::{AsView, Collector, Insert, Kinds, Reading, bitmap};
 
 /// Adds every row that is not null. An atomic filter is passed as `&mut &filter`.
 ///
@@ -86,7 +86,7 @@ pub fn insert_new(
 /// assert_eq!(collector.finish()?.filter.capacity(), 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn collect<F: Owned>(
+pub fn collect<F: AsView>(
     collector: &mut Collector<F>,
     column: &(impl Column + ?Sized),
 ) -> Result<()> {

@@ -5,7 +5,7 @@ use crate::column::Column;
 use crate::error::{Result, external};
 use crate::insert::insert;
 use arrow_array::BooleanArray;
-use bloomline::{AnyFilter, BloomFilter, Collector, Owned};
+use bloomline::{AnyFilter, BloomFilter, Collector};
 use std::sync::Arc;
 
 /// Rows probed before the pass rate is judged.
@@ -120,7 +120,7 @@ pub struct JoinFilterStats {
 }
 
 /// Takes a filter built elsewhere, such as one read from another node's bytes.
-impl<F: Owned + Into<AnyFilter>> From<F> for JoinFilter {
+impl<F: Into<AnyFilter>> From<F> for JoinFilter {
     fn from(filter: F) -> Self {
         Self {
             filter: Arc::new(filter.into()),
