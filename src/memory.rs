@@ -16,6 +16,8 @@ const HUGE_PAGE_BYTES: usize = 2 << 20;
 pub struct Memory {
     start: NonNull<u8>,
     len: usize,
+    /// `len`, or 0 while a buffer is shared. So one branch can check both that and a block's bounds.
+    writable: usize,
     owner: Owner,
 }
 
@@ -56,7 +58,7 @@ impl Memory {
                 // SAFETY: the range is ours, and this advice changes no content. It may be refused.
                 unsafe { libc::madvise(start.as_ptr().cast(), len, libc::MADV_HUGEPAGE) };
             }
-            Some(Self { start, len, owner: Owner::Allocation(allocation) })
+            Some(Self { start, len, writable: len, owner: Owner::Allocation(allocation) })
         };
         allocate().ok_or_else(|| Error::out_of_memory(bytes))
     }
@@ -71,7 +73,12 @@ impl Memory {
         // Borrowed once, after its last move. Nothing can reach it again until it is dropped.
         let buffer = Arc::new(buffer);
         let bytes = (*buffer).as_ref();
-        Self { start: NonNull::from(bytes).cast(), len: bytes.len(), owner: Owner::Buffer(buffer) }
+        Self {
+            start: NonNull::from(bytes).cast(),
+            len: bytes.len(),
+            writable: 0,
+            owner: Owner::Buffer(buffer),
+        }
     }
 
     /// Shares a buffer, and copies an allocation.
@@ -82,6 +89,7 @@ impl Memory {
             Owner::Buffer(buffer) => Ok(Self {
                 start: NonNull::from(bytes).cast(),
                 len: bytes.len(),
+                writable: 0,
                 owner: Owner::Buffer(buffer.clone()),
             }),
         }
@@ -106,7 +114,7 @@ impl Memory {
         fn copy(shared: &mut Memory) {
             shared.unshare().unwrap_or_else(|_| shared.abort());
         }
-        if let Owner::Buffer(_) = self.owner {
+        if self.writable < BLOCK_BYTES {
             copy(self);
         }
     }
@@ -131,7 +139,7 @@ impl DerefMut for Memory {
     fn deref_mut(&mut self) -> &mut [u8] {
         self.make_writable();
         // SAFETY: the bytes are now in our own allocation, and `&mut self` makes the borrow unique.
-        unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+        unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr(), self.writable) }
     }
 }
 
@@ -163,7 +171,6 @@ impl AtomicMemory {
         self.0
     }
 
-    #[allow(dead_code)]
     pub fn clear(&self) {
         self.words().iter().for_each(|word| word.store(0, Relaxed));
     }

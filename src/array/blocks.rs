@@ -4,6 +4,7 @@
 use super::placement::Placement;
 use crate::error::Result;
 use crate::layout::blocked::Segment;
+use crate::layout::classic::Classic;
 use crate::memory::Memory;
 use crate::simd::Cpu;
 use crate::sizing::Plan;
@@ -49,7 +50,13 @@ impl Gate {
 
     #[inline(always)]
     fn is_usual(self, class: u32) -> bool {
-        class != 0 && class & self.unusual == 0
+        /// Keeps the other cases' code and registers out of the way.
+        #[cold]
+        #[inline(always)]
+        fn unusual() -> bool {
+            false
+        }
+        class != 0 && class & self.unusual == 0 || unusual()
     }
 }
 
@@ -95,6 +102,11 @@ impl<M> Array<M> {
     #[inline(always)]
     pub(super) fn placement(&self) -> &Placement {
         &self.placement
+    }
+
+    #[inline(always)]
+    pub(crate) fn classic(&self) -> Option<Classic> {
+        self.placement.classic()
     }
 
     #[inline]

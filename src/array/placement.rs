@@ -6,7 +6,7 @@ use super::subset::{CHUNK, narrow};
 use crate::layout::blocked::Segment;
 use crate::layout::classic::Classic;
 use crate::mixer;
-use crate::simd::{BLOCK_BYTES, Cpu, scattered};
+use crate::simd::{BLOCK_BYTES, Cpu};
 use crate::sizing::{Layout, Plan};
 use core::ops::Range;
 
@@ -60,7 +60,7 @@ impl Placement {
     #[cfg(feature = "std")]
     pub fn for_each_position(&self, hash: u64, mut each: impl FnMut(u64)) {
         if let Some(classic) = self.classic() {
-            return scattered::Scatter::positions(classic, hash).for_each(each);
+            return crate::simd::scattered::Scatter::positions(classic, hash).for_each(each);
         }
         // The file may be larger than the address space.
         let bits = u64::from(self.blocks) * BLOCK_BYTES as u64 * 8;
@@ -86,7 +86,7 @@ impl Placement {
         // Without a branch between segments, their cache misses overlap.
         let mut found = true;
         for (segment, range) in self.segments() {
-            found &= segment.probe_one(self.cpu, &bytes[range.start..], hash);
+            found &= segment.probe_one(self.cpu, &bytes[range], hash);
         }
         found
     }
@@ -106,7 +106,7 @@ impl Placement {
         }
         let mut new = false;
         for (segment, range) in self.segments() {
-            new |= segment.insert_one(self.cpu, &mut bytes[range.start..], hash);
+            new |= segment.insert_one(self.cpu, &mut bytes[range], hash);
         }
         new
     }
@@ -123,7 +123,7 @@ impl Placement {
     #[inline(never)]
     fn probe_spread(&self, bytes: &[u8], hashes: &[u64], found: &mut [u64]) {
         if let Some(classic) = self.classic() {
-            return scattered::probe(self.cpu, classic, bytes, hashes, found);
+            return classic.probe(self.cpu, bytes, hashes, found);
         }
         for (segment, range) in self.segments() {
             let (alone, is_first, bytes) = (self.alone(segment), range.start == 0, &bytes[range]);
@@ -143,7 +143,7 @@ impl Placement {
     #[inline(never)]
     fn insert_spread(&self, bytes: &mut [u8], hashes: &[u64], mut new: Option<&mut [u64]>) {
         if let Some(classic) = self.classic() {
-            return scattered::insert(self.cpu, classic, bytes, hashes, new);
+            return classic.insert(self.cpu, bytes, hashes, new);
         }
         for (segment, range) in self.segments() {
             let (alone, is_first, bytes) =

@@ -1,7 +1,11 @@
-//! The shared methods, with their documentation. `$key` says which types `K` are keys.
+//! The shared methods, with their documentation. `$key` says which types `K` are keys, and `$one`
+//! names the core's single call.
 
 macro_rules! insert_calls {
     (where $($key:tt)+) => {
+        insert_calls!(by insert where $($key)+);
+    };
+    (by $one:ident where $($key:tt)+) => {
         /// Adds a key, and says whether it was new: `true` is certain, and `false` is wrong as
         /// often as [`contains`](Self::contains) is.
         #[inline(always)]
@@ -10,7 +14,7 @@ macro_rules! insert_calls {
             K: ?Sized,
             $($key)+
         {
-            self.core.insert(key)
+            self.core.$one(key)
         }
 
         /// Adds every key, several times faster than one at a time. For an iterator, `extend` is
@@ -49,6 +53,9 @@ macro_rules! insert_calls {
 /// With `<K>`, the type of key chooses the kernel, so `core.probe` is told it.
 macro_rules! probe_calls {
     ($(<$chooser:ident>)? where $($key:tt)+) => {
+        probe_calls!(by contains $(<$chooser>)? where $($key)+);
+    };
+    (by $one:ident $(<$chooser:ident>)? where $($key:tt)+) => {
         /// Says whether the key may have been inserted. `false` is certain.
         #[inline(always)]
         pub fn contains<K>(&self, key: &K) -> bool
@@ -56,7 +63,7 @@ macro_rules! probe_calls {
             K: ?Sized,
             $($key)+
         {
-            self.core.contains(key)
+            self.core.$one(key)
         }
 
         /// Probes every key into a new vector, several times faster than one at a time.

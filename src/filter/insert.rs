@@ -29,6 +29,17 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         }
     }
 
+    /// [`insert`](Self::insert) with the classic kernel inlined, in place of the blocked ones.
+    #[inline(always)]
+    pub(crate) fn insert_classic<K: Key + ?Sized>(&mut self, key: &K) -> bool {
+        match self.first.classic() {
+            Some(classic) if self.first.admits_inserts(key.key_kinds().0) => {
+                classic.insert_one(&mut self.first.memory, keys::plain_hash(key))
+            }
+            _ => self.insert_by_rules(key),
+        }
+    }
+
     #[inline(never)]
     fn insert_by_rules<K: Key + ?Sized>(&mut self, key: &K) -> bool {
         let (hash, kinds) = keys::admit(self.rules(), self.plain, key);

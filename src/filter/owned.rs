@@ -116,7 +116,7 @@ impl BloomFilter {
 }
 
 impl ClassicFilter {
-    owned_calls!();
+    owned_calls!(insert_classic, contains_classic);
     from_plan_call!();
     fixed_calls!();
 }

@@ -2,6 +2,9 @@
 
 macro_rules! owned_calls {
     () => {
+        owned_calls!(insert, contains);
+    };
+    ($insert:ident, $contains:ident) => {
         /// An empty filter whose false-positive rate stays at or under `rate` up to `capacity`
         /// distinct keys.
         ///
@@ -18,8 +21,8 @@ macro_rules! owned_calls {
             Builder::new(Maker { holds: &Self::HOLDS, wrap: Self::wrap, core: |filter| &mut filter.core })
         }
 
-        insert_calls!(where K: Key);
-        probe_calls!(where K: Key);
+        insert_calls!(by $insert where K: Key);
+        probe_calls!(by $contains where K: Key);
 
         /// Takes keys one at a time at the speed of a batch, and gives no answers.
         #[inline]

@@ -43,6 +43,17 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
         }
     }
 
+    /// [`contains`](Self::contains) with the classic kernel inlined, in place of the blocked ones.
+    #[inline(always)]
+    pub(crate) fn contains_classic<K: Key + ?Sized>(&self, key: &K) -> bool {
+        match self.first.classic() {
+            Some(classic) if self.first.admits_probes(key.key_kinds().0) => {
+                classic.probe_one(&self.first.memory, keys::plain_hash(key))
+            }
+            _ => self.contains_by_rules(key),
+        }
+    }
+
     #[inline(never)]
     fn contains_by_rules<K: Key + ?Sized>(&self, key: &K) -> bool {
         if self.plain.contains(key.key_kinds()) {

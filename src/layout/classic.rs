@@ -2,11 +2,14 @@
 #![allow(unsafe_code)]
 
 use super::chance::{BLOCK_BITS, hit_by};
-use crate::mixer;
-use crate::simd::scattered::Scatter;
-use crate::simd::{LAST_CACHE_BYTES, Lanes, scale_by_halves};
+use crate::simd::scattered::{self, Scatter};
+use crate::simd::{Cpu, LAST_CACHE_BYTES, Lanes, opaque, scale_by_halves};
+use crate::{bitmap, mixer};
 
 pub(crate) const MAX_K: u8 = 64;
+
+/// Below this many keys, single calls beat setting up the batch loop's rounds.
+const MIN_BATCH: usize = 24;
 
 /// Each position is drawn afresh: double hashing has a floor on its rate.
 #[derive(Clone, Copy)]
@@ -27,7 +30,8 @@ impl Classic {
     fn step(self, word: &mut u64) -> (usize, u32) {
         let (block, within) = (word.scale(self.blocks), mixer::xorshift(*word));
         *word = mixer::next(*word);
-        (block as usize * 8 + (within >> 6 & 7) as usize, within as u32)
+        // Opaque, or it is turned into a byte offset, in two more steps.
+        (opaque(block * 8 + (within >> 6 & 7)) as usize, within as u32)
     }
 
     #[inline(always)]
@@ -56,11 +60,28 @@ impl Classic {
             let (index, bit) = self.step(&mut word);
             // SAFETY: `scale` is below `blocks`.
             let stored = unsafe { words.get_unchecked_mut(index) };
-            let (old, mask) = (u64::from_le_bytes(*stored), 1u64.wrapping_shl(bit));
-            *stored = (old | mask).to_le_bytes();
-            added |= mask & !old;
+            let old = u64::from_le_bytes(*stored);
+            let new = old | 1u64.wrapping_shl(bit);
+            *stored = new.to_le_bytes();
+            // Opaque, or it is worked out from the mask, with a second shift.
+            added |= old ^ opaque(new);
         }
         added != 0
+    }
+
+    pub fn probe(self, cpu: Cpu, bytes: &[u8], hashes: &[u64], found: &mut [u64]) {
+        match hashes.len() {
+            MIN_BATCH.. => scattered::probe(cpu, self, bytes, hashes, found),
+            _ => bitmap::collect(hashes, found, |&hash| self.probe_one(bytes, hash)),
+        }
+    }
+
+    pub fn insert(self, cpu: Cpu, bytes: &mut [u8], hashes: &[u64], new: Option<&mut [u64]>) {
+        match (hashes.len(), new) {
+            (MIN_BATCH.., new) => scattered::insert(cpu, self, bytes, hashes, new),
+            (_, Some(new)) => bitmap::collect(hashes, new, |&hash| self.insert_one(bytes, hash)),
+            (_, None) => hashes.iter().for_each(|&hash| _ = self.insert_one(bytes, hash)),
+        }
     }
 
     /// Sets the bit of each drawn word. All lie in `range`, which begins at byte `start`.
@@ -72,7 +93,7 @@ impl Classic {
             if let Some(&later) = words.get(index + AHEAD) {
                 crate::simd::prefetch(range.as_ptr().wrapping_add((position(later) / 8) as usize));
             }
-            crate::simd::scattered::set(range, position(word));
+            scattered::set(range, position(word));
         }
     }
 }

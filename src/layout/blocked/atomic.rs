@@ -52,7 +52,7 @@ pub(super) fn visit_one<const K: usize>(
     set: bool,
     hash: u64,
 ) -> bool {
-    let (offset, patterns) = kernel.locate(hash);
+    let (offset, patterns) = kernel.locate(size_of_val(filter), hash);
     visit_span::<K>(cpu.has_avx2(), &filter[offset / 4..], set, patterns)
 }
 

@@ -11,10 +11,16 @@ struct Constants {
     top_bit: [u32; 8],
     other_word: [u32; 8],
     count_bits: [u32; 8],
+    used_bits: [u32; 8],
 }
 
-static CONSTANTS: Constants =
-    Constants { top_bit: [1 << 31; 8], other_word: [!127; 8], count_bits: [31; 8] };
+/// Not a `static`, whose address another crate would have to load.
+const CONSTANTS: &Constants = &Constants {
+    top_bit: [1 << 31; 8],
+    other_word: [!127; 8],
+    count_bits: [31; 8],
+    used_bits: [!96; 8],
+};
 
 /// Runs `$line`s with a pattern byte in each lane of register 0, whose width `$r` is half a span.
 ///
@@ -30,7 +36,7 @@ macro_rules! vector {
             base = in(reg) $base,
             offset = in(reg) $offset,
             pattern = in(reg) $pattern,
-            constants = in(reg) &CONSTANTS,
+            constants = in(reg) CONSTANTS,
             $($more)*
             out("xmm0") _, out("xmm1") _, out("xmm2") _, out("xmm3") _,
             out("xmm4") _, out("xmm5") _, out("xmm6") _, out("xmm7") _,
@@ -65,6 +71,7 @@ macro_rules! set {
             $offset,
             $pattern,
             [
+                concat!("vpand ", $r, "0, ", $r, "0, [{constants} + 96]"),
                 concat!("vmovdqa ", $r, "2, [{constants}]"),
                 concat!("vpxor ", $r, "1, ", $r, "0, [{constants} + 32]"),
                 concat!("vpsrlvd ", $r, "0, ", $r, "2, ", $r, "0"),

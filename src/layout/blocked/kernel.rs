@@ -33,18 +33,23 @@ impl<const K: usize> Kernel<K> {
         Kernel { salt: self.salt, blocks: self.blocks }
     }
 
+    /// The offset of a hash's span in a segment of `len` bytes, and its patterns. Scaling by the
+    /// length, not the block count, makes the bounds check one branch.
     #[inline(always)]
-    pub fn locate(self, hash: u64) -> (usize, [u64; 2]) {
-        let (offset, patterns) = pattern::locate(K, self.blocks, mixer::mix(hash, self.salt));
+    pub fn locate(self, len: usize, hash: u64) -> (usize, [u64; 2]) {
+        debug_assert_eq!(len, self.bytes());
+        assert!(len >= BLOCK_BYTES);
+        let (mixed, whole) = (mixer::mix(hash, self.salt), !(BLOCK_BYTES as u64 - 1));
+        let block =
+            opaque(((u128::from(mixed) * u128::from(len as u64 & whole)) >> 64) as u64) & whole;
+        let (offset, patterns) = pattern::locate(K, block, mixed);
         (offset as usize, patterns)
     }
 
-    /// # Safety
-    /// `base` is valid to read for `bytes()`.
     #[inline(always)]
-    pub unsafe fn probe_one(self, cpu: Cpu, base: *const u8, hash: u64) -> bool {
-        let (offset, [first, second]) = self.locate(hash);
-        // SAFETY: every span lies within `bytes()`, and `cpu` says what the CPU has.
+    pub fn probe_one(self, cpu: Cpu, bytes: &[u8], hash: u64) -> bool {
+        let (base, (offset, [first, second])) = (bytes.as_ptr(), self.locate(bytes.len(), hash));
+        // SAFETY: every span lies within `bytes`, and `cpu` says what the CPU has.
         unsafe {
             either!(
                 cpu.has_avx2() => inline::test::<K, false>(base, offset, [first, second]),
@@ -53,12 +58,10 @@ impl<const K: usize> Kernel<K> {
         }
     }
 
-    /// # Safety
-    /// `base` is valid to read and write for `bytes()`.
     #[inline(always)]
-    pub unsafe fn insert_one(self, cpu: Cpu, base: *mut u8, hash: u64) -> bool {
-        let (offset, patterns) = self.locate(hash);
-        let [first, second] = patterns.map(|pattern| pattern & PATTERN_BITS);
+    pub fn insert_one(self, cpu: Cpu, bytes: &mut [u8], hash: u64) -> bool {
+        let ((offset, [first, second]), base) =
+            (self.locate(bytes.len(), hash), bytes.as_mut_ptr());
         // SAFETY: as in `probe_one`.
         unsafe {
             either!(
@@ -91,9 +94,13 @@ unsafe impl<const K: usize, const DRAWN: bool> Scheme for Kernel<K, DRAWN> {
         let hashes = isa.lanes(hashes);
         // Opaque, or its load is widened over the next field, and stalls on their two stores.
         let mixed = if DRAWN { hashes } else { mixer::mix(hashes, opaque(self.salt)) };
-        let (offsets, [first, second]) = pattern::locate(K, self.blocks, mixed);
+        let (offsets, [first, second]) = pattern::locate(K, mixed.scale(self.blocks).shl(6), mixed);
         // Only AVX2's shifts need the unused bits clear.
-        let used = mixed.splat(if I::HAS_AVX512 && K != 4 { u64::MAX } else { PATTERN_BITS });
+        let used = mixed.splat(if !I::HAS_AVX2 || I::HAS_AVX512 && K != 4 {
+            u64::MAX
+        } else {
+            PATTERN_BITS
+        });
         let places = if scales_late::<I>(K) { mixed } else { offsets };
         Spots::new(places.into(), first.and(used).into(), second.and(used).into())
     }

@@ -54,11 +54,10 @@ impl<const K: usize> Spots<K> {
     }
 }
 
-/// The byte offset of a key's span, and its patterns, from its mixed hash.
+/// The byte offset of a key's span, and its patterns, from its mixed hash and its block's offset.
 #[inline(always)]
-pub(super) fn locate<V: Lanes>(k: usize, blocks: u32, mixed: V) -> (V, [V; 2]) {
+pub(super) fn locate<V: Lanes>(k: usize, mut offset: V, mixed: V) -> (V, [V; 2]) {
     let first = mixer::next(mixed);
-    let mut offset = mixed.scale(blocks).shl(6);
     if k == 4 {
         offset = offset.add(first.shr(58).and(mixed.splat(32)));
     }

@@ -2,11 +2,10 @@
 
 use super::atomic;
 use super::kernel::Kernel;
-use crate::simd::Cpu;
-use crate::simd::pipeline::{self, Scheme};
+use crate::simd::{Cpu, pipeline};
 use core::sync::atomic::AtomicU32;
 
-/// A run of blocks that holds every key.
+/// A run of blocks that holds every key. Each call takes just its bytes.
 #[derive(Clone, Copy)]
 pub(crate) struct Segment {
     pub salt: u64,
@@ -39,18 +38,12 @@ macro_rules! with_kernel {
 impl Segment {
     #[inline(always)]
     pub fn probe_one(self, cpu: Cpu, bytes: &[u8], hash: u64) -> bool {
-        // SAFETY: the slice has the kernel's length.
-        with_kernel!(self, |kernel| unsafe {
-            kernel.probe_one(cpu, bytes[..kernel.bytes()].as_ptr(), hash)
-        })
+        with_kernel!(self, |kernel| kernel.probe_one(cpu, bytes, hash))
     }
 
     #[inline(always)]
     pub fn insert_one(self, cpu: Cpu, bytes: &mut [u8], hash: u64) -> bool {
-        // SAFETY: the slice has the kernel's length.
-        with_kernel!(self, |kernel| unsafe {
-            kernel.insert_one(cpu, bytes[..kernel.bytes()].as_mut_ptr(), hash)
-        })
+        with_kernel!(self, |kernel| kernel.insert_one(cpu, bytes, hash))
     }
 
     #[inline(always)]
@@ -96,8 +89,9 @@ impl Segment {
     /// Calls `each` with the position of every bit of a hash.
     #[cfg(feature = "std")]
     pub fn for_each_position(self, hash: u64, mut each: impl FnMut(u64)) {
-        let (offset, patterns) =
-            super::pattern::locate(self.k.into(), self.blocks, crate::mixer::mix(hash, self.salt));
+        let mixed = crate::mixer::mix(hash, self.salt);
+        let block = crate::simd::Lanes::scale(mixed, self.blocks) << 6;
+        let (offset, patterns) = super::pattern::locate(self.k.into(), block, mixed);
         super::pattern::for_each_bit(self.k.into(), patterns, |word, mask| {
             each(offset * 8 + word as u64 * 32 + u64::from(mask.ilog2()));
         });
