@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::layout::blocked::Segment;
 use crate::layout::classic::Classic;
 use crate::memory::Memory;
-use crate::simd::Cpu;
+use crate::simd::{Cpu, GROUP};
 use crate::sizing::Plan;
 use core::hint::assert_unchecked;
 use core::ops::{Deref, DerefMut};
@@ -97,6 +97,22 @@ impl<M> Array<M> {
     #[inline(always)]
     pub(crate) fn admits_inserts(&self, class: u32) -> bool {
         self.inserts.admits(class)
+    }
+
+    /// Whether a batch beats single calls. Keys that are not `hashed` yet go through scratch, and
+    /// reading that back stalls. From 64 keys on it always does.
+    #[inline(always)]
+    pub(crate) fn batch_pays(&self, keys: usize, hashed: bool) -> bool {
+        // Measured in single calls. A batch takes whole groups, and an unusual call is dearer.
+        let groups = keys.div_ceil(GROUP);
+        let cost = match self.cpu() {
+            _ if keys < GROUP || keys >= 64 => return keys >= 64,
+            cpu if !cpu.has_avx2() => 32,
+            _ if self.probes.unusual == u32::MAX => 0,
+            cpu if cpu.has_avx512() => 3 + 5 * groups,
+            _ => 4 + 6 * groups,
+        };
+        keys >= cost + if hashed { 0 } else { 12 }
     }
 
     #[inline(always)]

@@ -2,27 +2,31 @@
 
 use crate::array::CHUNK;
 use crate::bitmap;
+use core::mem::MaybeUninit;
 
 /// Below this many keys, single calls beat setting up the batch loop.
 pub(crate) const MIN_BATCH: usize = 8;
 
-/// Scratch is zeroed before use, so a short batch gets a short one. So do wide hashes, which would
-/// overflow the cache.
-const SHORT_CHUNK: usize = 128;
-
+/// Lends room for `len` hashes, or for as many as suit the cache. Its length is a multiple of 64.
 #[inline]
+#[allow(unsafe_code)]
 pub(crate) fn with_scratch<H: Copy + Default, R>(
     len: usize,
     work: impl FnOnce(&mut [H]) -> R,
 ) -> R {
-    let (mut short, mut long);
-    work(if len <= SHORT_CHUNK || size_of::<H>() > 16 {
-        short = [H::default(); SHORT_CHUNK];
-        &mut short
+    let (mut wide, mut narrow);
+    let room: &mut [MaybeUninit<H>] = if size_of::<H>() > 16 {
+        wide = [MaybeUninit::uninit(); CHUNK / 8];
+        &mut wide
     } else {
-        long = [H::default(); CHUNK];
-        &mut long
-    })
+        narrow = [MaybeUninit::uninit(); CHUNK];
+        &mut narrow
+    };
+    // Only what is lent is filled, since filling it all costs as much as a hundred keys.
+    let len = len.clamp(1, room.len()).next_multiple_of(64);
+    room[..len].fill(MaybeUninit::new(H::default()));
+    // SAFETY: those items were just written.
+    work(unsafe { core::slice::from_raw_parts_mut(room.as_mut_ptr().cast(), len) })
 }
 
 /// Calls `each` with the index of a run's first key, which is a multiple of 64, its keys, and room

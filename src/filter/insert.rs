@@ -2,7 +2,6 @@
 
 use super::growth::WhenFull;
 use super::keys;
-use crate::calls::runs::MIN_BATCH;
 use crate::error::{Error, Result};
 use crate::format::{Growth, Stored};
 use crate::key::{Key, Kinds};
@@ -68,10 +67,14 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         self.put_one(reading.hash(key)?.0, reading.stored_kinds(key.key_kinds()), WhenFull::Refuse)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert_batch<K: Key>(&mut self, keys: &[K], new: Option<&mut [u64]>) {
-        if keys.len() < MIN_BATCH && new.is_none() {
-            return keys.iter().for_each(|key| _ = self.insert(key));
+        if !self.first.batch_pays(keys.len(), K::as_hashes(keys).is_some()) {
+            let mut word = 0;
+            for (index, key) in keys.iter().enumerate() {
+                word |= u64::from(self.insert(key)) << index;
+            }
+            return new.and_then(<[_]>::first_mut).into_iter().for_each(|first| *first = word);
         }
         match K::as_hashes(keys) {
             Some(hashes) if self.first.admits_inserts(keys::kinds_of(keys).0) => {

@@ -5,10 +5,11 @@ use super::keys;
 use crate::format::Stored;
 use crate::key::{Key, Kinds};
 use crate::memory::Memory;
+use alloc::boxed::Box;
 use core::fmt;
 
 /// Enough that the batch loop's start costs little.
-const BUFFERED: usize = 512;
+const BUFFERED: usize = 1024;
 
 /// Takes keys one at a time, and inserts them in batches. A filter's `inserter()` makes one.
 ///
@@ -30,46 +31,53 @@ pub struct Inserter<'a> {
     /// The kinds that are hashed as they are, and that the filter has recorded.
     ready: Kinds,
     len: usize,
-    hashes: [u64; BUFFERED],
+    /// On the heap, so that no call sees this struct, and a caller's loop keeps it in registers.
+    hashes: Box<[u64; BUFFERED]>,
 }
 
 impl<'a> Inserter<'a> {
     #[inline]
     pub(super) fn new(core: &'a mut Stored<Memory>) -> Self {
-        Self { core, ready: Kinds::NONE, len: 0, hashes: [0; _] }
+        Self { core, ready: Kinds::NONE, len: 0, hashes: Box::new([0; _]) }
     }
 
     /// Adds a key.
     #[inline(always)]
     pub fn push<K: Key + ?Sized>(&mut self, key: &K) {
-        let is_ready = self.ready.contains(key.key_kinds());
-        self.hashes[self.len % BUFFERED] =
-            if is_ready { keys::plain_hash(key) } else { self.admit(key) };
+        let hash;
+        if self.ready.contains(key.key_kinds()) {
+            hash = keys::plain_hash(key);
+        } else {
+            (hash, self.ready) = admit(self.core, key);
+        }
+        self.hashes[self.len % BUFFERED] = hash;
         self.len += 1;
         if self.len == BUFFERED {
-            self.flush();
+            self.len = 0;
+            flush(self.core, &*self.hashes);
         }
-    }
-
-    #[inline(never)]
-    fn admit<K: Key + ?Sized>(&mut self, key: &K) -> u64 {
-        let (hash, kinds) = self.core.rules().admit(key);
-        self.core.held |= kinds;
-        self.core.admit();
-        self.ready = self.core.plain.and(self.core.held);
-        hash
-    }
-
-    #[inline(never)]
-    fn flush(&mut self) {
-        let hashes = &self.hashes[..core::mem::take(&mut self.len)];
-        _ = self.core.put(hashes, Kinds::NONE, None, WhenFull::Overfill);
     }
 }
 
+/// Records the key's kinds, and gives its hash and the kinds that are now ready.
+#[cold]
+#[inline(never)]
+fn admit<K: Key + ?Sized>(core: &mut Stored<Memory>, key: &K) -> (u64, Kinds) {
+    let (hash, kinds) = core.rules().admit(key);
+    core.held |= kinds;
+    core.admit();
+    (hash, core.plain.and(core.held))
+}
+
+#[cold]
+fn flush(core: &mut Stored<Memory>, hashes: &[u64]) {
+    _ = core.put(hashes, Kinds::NONE, None, WhenFull::Overfill);
+}
+
 impl Drop for Inserter<'_> {
+    #[inline(always)]
     fn drop(&mut self) {
-        self.flush();
+        flush(self.core, &self.hashes[..self.len]);
     }
 }
 

@@ -3,7 +3,6 @@
 use super::keys;
 use crate::array::{Array, narrow};
 use crate::bitmap;
-use crate::calls::runs::MIN_BATCH;
 use crate::error::Result;
 use crate::format::Stored;
 use crate::key::Key;
@@ -71,11 +70,12 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contains_batch<K: Key>(&self, keys: &[K], found: &mut [u64]) -> usize {
-        if keys.len() < MIN_BATCH {
+        if !self.first.batch_pays(keys.len(), K::as_hashes(keys).is_some()) {
             let (mut word, mut hits) = (0, 0);
-            for is_found in keys.iter().rev().map(|key| self.contains(key)) {
+            for key in keys.iter().rev() {
+                let is_found = self.contains(key);
                 (word, hits) = (word << 1 | u64::from(is_found), hits + usize::from(is_found));
             }
             found.first_mut().into_iter().for_each(|first| *first = word);

@@ -149,7 +149,10 @@ macro_rules! ours {
                 let Self { filter, twin, .. } = self;
                 match call {
                     Call::Single => insert_each(filter, keys, |filter, key| _ = filter.insert(key)),
-                    Call::Inserter => insert_each(&mut filter.inserter(), keys, |inserter, key| inserter.push(key)),
+                    Call::Inserter => apart(|| {
+                        let mut inserter = filter.inserter();
+                        keys.iter().for_each(|key| inserter.push(key));
+                    }),
                     Call::Answered => _ = black_box(apart(|| keys.iter().filter(|key| filter.insert(*key)).count())),
                     Call::Batch => filter.insert_batch(keys),
                     Call::Batches(len) => apart(|| keys.chunks(len).for_each(|keys| filter.insert_batch(keys))),
