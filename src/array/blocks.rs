@@ -112,7 +112,7 @@ impl<M> Array<M> {
             cpu if cpu.has_avx512() => 3 + 5 * groups,
             _ => 4 + 6 * groups,
         };
-        keys >= cost + if hashed { 0 } else { 12 }
+        keys >= cost + if hashed { 0 } else { 6 }
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 
 macro_rules! insert_calls {
     (where $($key:tt)+) => {
-        insert_calls!(by insert where $($key)+);
+        $crate::calls::insert_calls!(by insert where $($key)+);
     };
     (by $one:ident where $($key:tt)+) => {
         /// Adds a key, and says whether it was new: `true` is certain, and `false` is wrong as
@@ -53,7 +53,7 @@ macro_rules! insert_calls {
 /// With `<K>`, the type of key chooses the kernel, so `core.probe` is told it.
 macro_rules! probe_calls {
     ($(<$chooser:ident>)? where $($key:tt)+) => {
-        probe_calls!(by contains $(<$chooser>)? where $($key)+);
+        $crate::calls::probe_calls!(by contains $(<$chooser>)? where $($key)+);
     };
     (by $one:ident $(<$chooser:ident>)? where $($key:tt)+) => {
         /// Says whether the key may have been inserted. `false` is certain.

@@ -6,8 +6,9 @@ use crate::array::parallel::{JOB, workers};
 use crate::error::{Error, Result};
 use crate::format::Stored;
 use crate::key::{Key, Kinds};
+use crate::memory::Memory;
 use crate::sizing::Plan;
-use alloc::{vec, vec::Vec};
+use alloc::vec::Vec;
 use core::ops::DerefMut;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
@@ -30,7 +31,10 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error> + Send> Stored<M>
             self.first.borrowed_mut().par_insert_keys(keys, K::as_hashes, hash);
         } else {
             // Its bits depend on the keys' order, so only the hashing is shared out.
-            let mut hashes = vec![0; 4 * workers * JOB];
+            let Ok(mut scratch) = Memory::zeroed((32 * workers * JOB) as u64) else {
+                return self.insert_batch(keys, None);
+            };
+            let hashes: &mut [u64] = bytemuck::cast_slice_mut(&mut scratch);
             for keys in keys.chunks(hashes.len()) {
                 let hashes = &mut hashes[..keys.len()];
                 keys.par_chunks(JOB)

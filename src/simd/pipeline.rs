@@ -215,7 +215,7 @@ impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
     fn run<I: Isa>(self, isa: I) {
         let Self { batch, hashes, prefetch_ahead, answers } = self;
         let groups = hashes.len().div_ceil(GROUP);
-        let place_ahead = prefetch_ahead.max(8) + SETTLE;
+        let place_ahead = if prefetch_ahead == 0 { RING / 2 } else { prefetch_ahead + SETTLE };
         assert!(hashes.len() >= GROUP && place_ahead < RING);
         let answers = if V::ANSWERS { &mut answers[..groups] } else { answers };
         let prefetched = if prefetch_ahead == 0 { 0 } else { groups };

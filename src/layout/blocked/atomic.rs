@@ -19,9 +19,10 @@ fn visit_span<const K: usize>(
 ) -> bool {
     let span = &span[..span_bytes(K) / 4];
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-    if has_avx2 && !set {
+    if has_avx2 {
         // SAFETY: both callers say truly what the CPU has, and `span` has a span's length.
-        return unsafe { super::inline::test::<K, true>(span.as_ptr().cast(), 0, patterns) };
+        let found = unsafe { super::inline::test::<K, true>(span.as_ptr().cast(), 0, patterns) };
+        return if set { found || set_clear_bits::<K>(span, set, patterns) } else { found };
     }
     let _ = has_avx2;
     set_clear_bits::<K>(span, set, patterns)
