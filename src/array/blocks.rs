@@ -106,7 +106,7 @@ impl<M> Array<M> {
         // Measured in single calls. A batch takes whole groups, and an unusual call is dearer.
         let groups = keys.div_ceil(GROUP);
         let cost = match self.cpu() {
-            _ if keys < GROUP || keys >= 64 => return keys >= 64,
+            _ if !(GROUP..64).contains(&keys) => return keys >= 64,
             cpu if !cpu.has_avx2() => 32,
             _ if self.probes.unusual == u32::MAX => 0,
             cpu if cpu.has_avx512() => 3 + 5 * groups,

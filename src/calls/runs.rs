@@ -4,9 +4,6 @@ use crate::array::CHUNK;
 use crate::bitmap;
 use core::mem::MaybeUninit;
 
-/// Below this many keys, single calls beat setting up the batch loop.
-pub(crate) const MIN_BATCH: usize = 8;
-
 /// Lends room for `len` hashes, or for as many as suit the cache. Its length is a multiple of 64.
 #[inline]
 #[allow(unsafe_code)]

@@ -3,13 +3,16 @@
 use super::format::{Format, Hashes};
 use super::keys::{Sealed, TypedKey, order_by_length};
 use crate::bitmap;
-use crate::calls::runs::{MIN_BATCH, for_each_run, with_scratch};
+use crate::calls::runs::{for_each_run, with_scratch};
 use crate::error::{Error, Result};
 use crate::memory::Memory;
 use crate::simd::Cpu;
 use core::borrow::Borrow;
 use core::marker::PhantomData;
 use core::ops::Deref;
+
+/// Below this many keys, single calls beat setting up the batch loop.
+const MIN_BATCH: usize = 8;
 
 /// The rate that a filter is held to if it was not made for one. It is parquet-java's default.
 const DEFAULT_TARGET: f64 = 0.01;

@@ -21,7 +21,9 @@ mod portable;
 pub(crate) mod scattered;
 
 pub use backend::Backend;
-pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, outgrows_cache, prefetch};
+#[cfg(any(feature = "guava", feature = "spark"))]
+pub(crate) use cache::outgrows_cache;
+pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, prefetch};
 pub(crate) use cpu::Cpu;
 #[cfg(feature = "rayon")]
 pub(crate) use isa::Task;

@@ -190,7 +190,7 @@ impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
         }
         let (mut word, mut answers) = (0, 0);
         for group in 0..groups {
-            word |= u64::from(answers) << (group * GROUP).wrapping_sub(GROUP) % 64;
+            word |= u64::from(answers) << ((group * GROUP).wrapping_sub(GROUP) % 64);
             // SAFETY: the loop above wrote it.
             answers = batch.visit(isa, unsafe { spots[group % (SHORT / GROUP)].assume_init_ref() });
         }

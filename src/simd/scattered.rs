@@ -24,6 +24,7 @@ pub(crate) trait Scatter: Copy {
         (0..self.k()).map(move |_| self.advance(&mut state))
     }
 
+    #[cfg(any(feature = "guava", feature = "spark"))]
     #[inline]
     fn contains(self, filter: &[u8], hash: Self::Hash) -> bool {
         self.positions(hash).all(|position| is_set(filter, position))

@@ -1,4 +1,5 @@
 //! Numbers as keys.
+#![allow(clippy::unnecessary_cast, reason = "one cast serves several types")]
 
 use super::simple::simple_key;
 use crate::key::exact;
