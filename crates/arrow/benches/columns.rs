@@ -1,5 +1,6 @@
-//! Times the column kernels beside the core's slice call and the `parquet` crate's `Sbbf`, and
-//! prints CSV. An argument keeps only the cases whose `column,keys` contains it.
+//! Times the column kernels beside the core's slice call, the `parquet` crate's `Sbbf`, and for text
+//! a loop over sbbf-rs on bloomline's hash. It prints CSV. An argument keeps
+//! only the cases whose `column,keys` contains it.
 
 mod common;
 #[allow(dead_code, reason = "each benchmark uses a part")]
@@ -11,9 +12,10 @@ use arrow_array::types::{Int32Type, Int64Type};
 use arrow_array::*;
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_schema::DataType;
-use bloomline::BloomFilter;
+use bloomline::{BloomFilter, KeyHash};
 use common::{BATCH_ROWS, RATE, sbbf_hash, scramble};
 use parquet::bloom_filter::Sbbf;
+use sbbf_rs_safe::Filter as SbbfRs;
 use std::hint::black_box;
 use std::sync::Arc;
 
@@ -135,6 +137,19 @@ fn sbbf_check_hashes(sbbf: &Sbbf, column: &ArrayRef) -> BooleanArray {
     BooleanArray::new(sbbf.check_hashes(&hashes), column.nulls().cloned())
 }
 
+fn sbbf_rs_insert(filter: &mut SbbfRs, column: &ArrayRef) {
+    with_bytes!(column, |value| for row in 0..column.len() {
+        filter.insert_hash(KeyHash::of(value(row)).to_raw());
+    });
+}
+
+fn sbbf_rs_contains(filter: &SbbfRs, column: &ArrayRef) -> BooleanArray {
+    with_bytes!(column, |value| BooleanBuffer::collect_bool(column.len(), |row| {
+        filter.contains_hash(KeyHash::of(value(row)).to_raw())
+    }))
+    .into()
+}
+
 /// The core's call on the column's buffer, for the types that are slices of keys.
 fn slice_call(filter: &BloomFilter, column: &ArrayRef, bitmap: &mut [u64]) -> Option<usize> {
     if let Some(column) = column.as_primitive_opt::<Int64Type>() {
@@ -162,11 +177,13 @@ fn measured_rate(
     f64::from(found) / f64::from(absent)
 }
 
-fn compare(name: &str, make: MakeColumn, mut ours: BloomFilter, mut sbbf: Sbbf, present: u64) {
+fn compare(name: &str, make: MakeColumn, filters: (BloomFilter, Sbbf, SbbfRs), present: u64) {
+    let (mut ours, mut sbbf, mut sbbf_rs) = filters;
     let keys = make(&Vec::from_iter(0..present)).into_data();
     let keys = make_array(keys.into_builder().nulls(None).build().unwrap());
     bloomline_arrow::insert(&mut ours, &keys).unwrap();
     sbbf_insert(&mut sbbf, &keys);
+    sbbf_rs_insert(&mut sbbf_rs, &keys);
 
     // Half of the rows are present.
     let id = |row| match scramble(row) {
@@ -182,30 +199,47 @@ fn compare(name: &str, make: MakeColumn, mut ours: BloomFilter, mut sbbf: Sbbf, 
     let mut bitmap = [0; BATCH_ROWS / 64];
     let has_slice_call = slice_call(&ours, &batches[0], &mut bitmap).is_some();
     let (mut our_copy, mut sbbf_copy) = (ours.clone(), sbbf.clone());
-    let mut calls: [&mut dyn FnMut(&ArrayRef); 6] = [
+    let (is_text, mut sbbf_rs_copy) = (!keys.data_type().is_primitive(), sbbf_rs.clone());
+    let mut calls: [&mut dyn FnMut(&ArrayRef); 8] = [
         &mut |batch| _ = black_box(contains(batch)),
         &mut |batch| _ = black_box(sbbf_check(&sbbf, batch)),
         &mut |batch| _ = black_box(sbbf_check_hashes(&sbbf, batch)),
         &mut |batch| bloomline_arrow::insert(&mut our_copy, batch).unwrap(),
         &mut |batch| sbbf_insert(&mut sbbf_copy, batch),
         &mut |batch| _ = black_box(slice_call(&ours, batch, &mut bitmap)),
+        &mut |batch| _ = black_box(sbbf_rs_contains(&sbbf_rs, batch)),
+        &mut |batch| sbbf_rs_insert(&mut sbbf_rs_copy, batch),
     ];
-    let nanos = timing::medians_in_turn(5 + usize::from(has_slice_call), 5, |call| {
+    let applies = [true, true, true, true, true, has_slice_call, is_text, is_text];
+    let nanos = timing::medians_in_turn(calls.len(), 5, |call| {
+        if !applies[call] {
+            return 0.0;
+        }
         timing::nanos_per_item(ROWS, || batches.iter().for_each(&mut calls[call]))
     });
+    let cell = |call: usize| if applies[call] { format!("{:.2}", nanos[call]) } else { "".into() };
+    let sbbf_rs_rate = is_text.then(|| {
+        format!(
+            "{:.4}",
+            measured_rate(&ids, present, &batches, |batch| sbbf_rs_contains(&sbbf_rs, batch))
+        )
+    });
     println!(
-        "{name},{},{},{our_rate:.4},{},{sbbf_rate:.4},{:.2},{},{:.2},{:.2},{:.2},{:.2},{:.2},{:.2}",
+        "{name},{},{},{our_rate:.4},{},{sbbf_rate:.4},{:.2},{},{:.2},{:.2},{:.2},{:.2},{:.2},{:.2},{},{},{}",
         ours.capacity(),
         ours.size_in_bytes(),
         sbbf.num_blocks() * 32,
         nanos[0],
-        nanos.get(5).map_or(String::new(), |nanos| format!("{nanos:.2}")),
+        cell(5),
         nanos[1],
         nanos[2],
         nanos[1].min(nanos[2]) / nanos[0],
         nanos[3],
         nanos[4],
         nanos[4] / nanos[3],
+        sbbf_rs_rate.unwrap_or_default(),
+        cell(6),
+        cell(7),
     );
 }
 
@@ -213,20 +247,23 @@ fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
     println!(
         "column,keys,bytes,rate,sbbf_bytes,sbbf_rate,probe_ns,slice_probe_ns,sbbf_check_ns,\
-         sbbf_check_hashes_ns,probe_speedup,insert_ns,sbbf_insert_ns,insert_speedup"
+         sbbf_check_hashes_ns,probe_speedup,insert_ns,sbbf_insert_ns,insert_speedup,\
+         sbbf_rs_rate,sbbf_rs_probe_ns,sbbf_rs_insert_ns"
     );
     for bytes in SBBF_BYTES {
         let keys = (bytes as f64 * 8.0 / SBBF_BITS_PER_KEY) as usize;
         let mut ours = BloomFilter::new(keys, RATE).unwrap();
         let mut sbbf = Sbbf::new_with_num_of_bytes(bytes);
+        let mut sbbf_rs = SbbfRs::new(1, bytes * 8);
         // Keys that are never probed only fill the filters, so they need not be of the column's type.
         let present = keys.min(ROWS / 2) as u64;
         let filler = || (present..keys as u64).map(|id| scramble(id + (1 << 40)));
         ours.extend(filler());
         filler().for_each(|hash| sbbf.insert_hash(hash));
+        filler().for_each(|hash| _ = sbbf_rs.insert_hash(hash));
         for &(name, make) in COLUMNS {
             if wanted.as_ref().is_none_or(|wanted| format!("{name},{keys}").contains(wanted)) {
-                compare(name, make, ours.clone(), sbbf.clone(), present);
+                compare(name, make, (ours.clone(), sbbf.clone(), sbbf_rs.clone()), present);
             }
         }
     }

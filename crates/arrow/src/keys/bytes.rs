@@ -1,9 +1,9 @@
 //! Columns of text, bytes and UUIDs.
 
-use super::runs::{Rows, Source, hash_listed};
+use super::source::{Rows, Source, hash_listed};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ByteArrayType, ByteViewType};
-use arrow_array::{Array, GenericByteArray, GenericByteViewArray};
+use arrow_array::{Array, FixedSizeBinaryArray, GenericByteArray, GenericByteViewArray};
 use arrow_buffer::{ArrowNativeType, Buffer};
 use arrow_schema::DataType;
 use bloomline::{Key, KeyHash, Kinds, Reading, Text, UuidBytes};
@@ -19,31 +19,40 @@ pub(super) fn source(column: &dyn Array, kinds: Kinds, reading: Reading) -> Sour
         DataType::LargeBinary => with_offsets(column.as_binary::<i64>(), identity, reading),
         DataType::Utf8View => with_views(column.as_string_view(), Text, reading),
         DataType::BinaryView => with_views(column.as_binary_view(), identity, reading),
-        _ => {
-            let column = column.as_fixed_size_binary();
-            let (data, size) = (column.value_data(), column.value_size());
-            if kinds == Kinds::UUID {
-                return uuids(data.as_chunks().0, reading);
-            }
-            listed(move |row| &data[row * size..][..size], identity, reading)
-        }
+        _ => of_one_size(column.as_fixed_size_binary(), kinds, reading),
     }
 }
 
-fn uuids(values: &[[u8; 16]], reading: Reading) -> Source<'_> {
-    Source::computed(move |rows, hashes| {
-        let list = |rows: Rows, keys: &mut _| rows.map(values, keys, UuidBytes);
-        hash_listed(reading, rows, hashes, UuidBytes([0; 16]), list)
-    })
+fn of_one_size(column: &FixedSizeBinaryArray, kinds: Kinds, reading: Reading) -> Source<'_> {
+    let (data, size) = (column.value_data(), column.value_size());
+    match size {
+        // Only a rule tells a UUID from its bytes.
+        16 if kinds == Kinds::UUID && !reading.is_plain() => {
+            Source::converted(data.as_chunks().0, UuidBytes, reading)
+        }
+        16 => Source::of_keys(data.as_chunks::<16>().0, reading),
+        20 => Source::of_keys(data.as_chunks::<20>().0, reading),
+        32 => Source::of_keys(data.as_chunks::<32>().0, reading),
+        _ => Source::computed(move |rows, hashes| {
+            hash_values(reading, rows, hashes, |row| &data[row * size..][..size], &[][..])
+        }),
+    }
 }
 
-fn with_offsets<'a, T: ByteArrayType, K: Key + Copy>(
+fn with_offsets<'a, T: ByteArrayType<Offset: Into<i64>>, K: Key + Copy>(
     column: &'a GenericByteArray<T>,
     key: impl Fn(&'a [u8]) -> K + Sync + 'a,
     reading: Reading,
 ) -> Source<'a> {
     let (data, offsets) = (column.value_data(), column.value_offsets());
-    listed(move |row| &data[offsets[row].as_usize()..offsets[row + 1].as_usize()], key, reading)
+    let value = move |row: usize| &data[offsets[row].as_usize()..offsets[row + 1].as_usize()];
+    Source::computed(move |rows, hashes| match rows {
+        Rows::From(start) if reading.is_plain() => {
+            KeyHash::of_packed(data, &offsets[start..=start + hashes.len()], hashes);
+            Ok(())
+        }
+        _ => hash_values(reading, rows, hashes, |row| key(value(row)), key(&[])),
+    })
 }
 
 fn with_views<'a, T: ByteViewType, K: Key + Copy>(
@@ -65,24 +74,18 @@ fn with_views<'a, T: ByteViewType, K: Key + Copy>(
         // Only a null row's view can point outside the buffers.
         buffers.get(buffer)?.get(start..start.wrapping_add(len))
     };
-    listed(move |row| value(row).unwrap_or_default(), key, reading)
+    Source::computed(move |rows, hashes| {
+        hash_values(reading, rows, hashes, |row| key(value(row).unwrap_or_default()), key(&[]))
+    })
 }
 
-fn listed<'a, K: Key + Copy>(
-    value: impl Fn(usize) -> &'a [u8] + Sync + 'a,
-    key: impl Fn(&'a [u8]) -> K + Sync + 'a,
+#[inline(always)]
+fn hash_values<K: Key + Copy>(
     reading: Reading,
-) -> Source<'a> {
-    Source::computed(move |rows, hashes| {
-        // Codes and IDs of one length have nothing to gain from the list.
-        if let (Rows::From(start), true, 8..) = (rows, reading.is_plain(), hashes.len())
-            && (start + 1..start + 8).all(|row| value(row).len() == value(start).len())
-        {
-            rows.fill(hashes, |row| KeyHash::of(value(row)));
-            return Ok(());
-        }
-        hash_listed(reading, rows, hashes, key(&[]), |rows, keys| {
-            rows.fill(keys, |row| key(value(row)))
-        })
-    })
+    rows: Rows,
+    hashes: &mut [KeyHash],
+    key: impl Fn(usize) -> K,
+    blank: K,
+) -> bloomline::Result<()> {
+    hash_listed(reading, rows, hashes, blank, |rows, keys| rows.fill(keys, &key))
 }

@@ -2,7 +2,8 @@
 
 use super::dictionary::{self, Indices};
 use super::mark::Mark;
-use super::runs::{Keys, Source};
+use super::runs::Keys;
+use super::source::Source;
 use super::{flat, row};
 use crate::error::Result;
 use arrow_array::cast::AsArray;

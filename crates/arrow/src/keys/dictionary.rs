@@ -1,6 +1,7 @@
 //! A dictionary's rows, which take their hashes and answers from its values.
 
-use super::runs::{Keys, RUN, Rows, Source};
+use super::runs::Keys;
+use super::source::{RUN, Rows, Source};
 use arrow_array::types::ArrowDictionaryKeyType;
 use arrow_array::{Array, DictionaryArray, downcast_dictionary_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, NullBuffer};

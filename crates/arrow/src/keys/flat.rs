@@ -1,7 +1,7 @@
 //! Which of the core's keys each flat Arrow type holds.
 
 use super::bytes;
-use super::runs::{Rows, Source, hash_listed};
+use super::source::Source;
 use crate::error::Result;
 use arrow_array::Array;
 use arrow_array::cast::AsArray;
@@ -52,7 +52,7 @@ pub(super) fn source(column: &dyn Array, kinds: Kinds, reading: Reading) -> Sour
     }
     macro_rules! batches {
         ($arrow:ty, $key:expr) => {
-            in_batches(column.as_primitive::<$arrow>().values(), $key, reading)
+            Source::converted(column.as_primitive::<$arrow>().values(), $key, reading)
         };
     }
     match *column.data_type() {
@@ -72,8 +72,8 @@ pub(super) fn source(column: &dyn Array, kinds: Kinds, reading: Reading) -> Sour
         UInt32 => keys!(UInt32Type, identity),
         UInt64 => Source::in_place(column.as_primitive::<UInt64Type>().values()),
         Float16 => batches!(Float16Type, f32::from),
-        Float32 => floats(column.as_primitive::<Float32Type>().values(), reading),
-        Float64 => floats(column.as_primitive::<Float64Type>().values(), reading),
+        Float32 => Source::of_keys(column.as_primitive::<Float32Type>().values(), reading),
+        Float64 => Source::of_keys(column.as_primitive::<Float64Type>().values(), reading),
         Decimal32(_, scale) => batches!(Decimal32Type, decimal(scale)),
         Decimal64(_, scale) => batches!(Decimal64Type, decimal(scale)),
         Decimal128(_, scale) => batches!(Decimal128Type, decimal(scale)),
@@ -105,27 +105,6 @@ fn one_by_one<'a, T: Copy + Sync, K: Key>(
 ) -> Source<'a> {
     Source::infallible(move |rows, hashes| {
         rows.map(values, hashes, |value| KeyHash::of(&key(value)))
-    })
-}
-
-fn in_batches<'a, T: Copy + Default + Sync, K: Key + Copy>(
-    values: &'a [T],
-    key: impl Fn(T) -> K + Sync + 'a,
-    reading: Reading,
-) -> Source<'a> {
-    Source::computed(move |rows, hashes| {
-        hash_listed(reading, rows, hashes, key(T::default()), |rows, keys| {
-            rows.map(values, keys, &key)
-        })
-    })
-}
-
-fn floats<F: Key + Copy + Default + Sync>(values: &[F], reading: Reading) -> Source<'_> {
-    Source::computed(move |rows, hashes| match rows {
-        Rows::From(start) => reading.hash_batch(&values[start..][..hashes.len()], hashes),
-        Rows::At(_) => hash_listed(reading, rows, hashes, F::default(), |rows, keys| {
-            rows.map(values, keys, identity)
-        }),
     })
 }
 

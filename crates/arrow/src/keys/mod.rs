@@ -7,8 +7,10 @@ mod flat;
 mod mark;
 mod row;
 mod runs;
+mod source;
 
 pub use column::check_key_type;
 pub(crate) use column::{Form, KeyColumn};
 pub(crate) use mark::Mark;
-pub(crate) use runs::{Keys, RUN, Rows};
+pub(crate) use runs::Keys;
+pub(crate) use source::{RUN, Rows};

@@ -1,6 +1,7 @@
 //! Keys of several parts, which equal the core's tuples.
 
-use super::runs::{Keys, RUN, Source};
+use super::runs::Keys;
+use super::source::{RUN, Source};
 use bloomline::KeyHash;
 
 /// `parts` are none, or two or more.
