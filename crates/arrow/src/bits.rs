@@ -4,6 +4,7 @@ use crate::error::Result;
 use arrow_buffer::BooleanBuffer;
 
 /// Lets `write` fill a cleared bitmap of `len` bits.
+#[inline]
 pub(crate) fn written(
     len: usize,
     write: impl FnOnce(&mut [u64]) -> Result<()>,

@@ -3,13 +3,11 @@
 
 use crate::column::Column;
 use crate::error::{Result, external};
-use crate::keys::{Form, KeyColumn};
-use crate::probe::{contains, probe};
+use crate::keys::KeyColumn;
+use crate::probe::probe;
+use crate::rounding;
 use crate::zone::is_utc;
-use arrow_array::cast::AsArray;
-use arrow_array::types::*;
 use arrow_array::{Array, BooleanArray};
-use arrow_buffer::BooleanBuffer;
 use arrow_schema::{ArrowError, DataType};
 use bloomline::{AnyFilter, Kinds};
 
@@ -25,13 +23,13 @@ const OTHER: &str = "other";
 /// A cast between these changes nearly every value.
 const CLASHES: [[&str; 2]; 2] = [[FLOAT, DECIMAL], [NO_ZONE, OTHER_ZONE]];
 
-/// [`contains`] for the probe side of a join: it drops no row that the join could match.
+/// [`contains`](crate::contains) for the probe side of a join: it drops no row that the join could match.
 ///
 /// A join rounds an integer to compare it with a float, so the rows that may match that way are
 /// kept.
 ///
 /// # Errors
-/// If [`contains`] would fail, or the join's cast would change the keys:
+/// If [`contains`](crate::contains) would fail, or the join's cast would change the keys:
 /// - The filter has keys, but none of the column's family, as with text against numbers.
 /// - One side is floats, and the other decimals.
 /// - By the filter's [`join_metadata`], one side has no time zone, and the other's is not UTC.
@@ -49,18 +47,27 @@ pub fn may_join(filter: &AnyFilter, column: &(impl Column + ?Sized)) -> Result<B
     let (data_type, column) = (column.as_array().data_type(), KeyColumn::new(column.as_array())?);
     let (held, kinds) = (filter.kinds(), column.kinds());
     filter.key_rules().check_comparable(kinds).map_err(external)?;
-    if !held.is_empty() {
-        check_note(filter.metadata(), data_type)?;
-    }
-    // A filter that holds the column's own kind was not built from a column of another.
-    if held.intersects(kinds | Kinds::UNKNOWN) {
-        return probe(filter, &column);
-    }
-    if let (Some(held), Some(asked)) = (inexact_number(held), inexact_number(kinds)) {
-        check_parts(held, asked)?;
-    }
     let found = probe(filter, &column)?;
-    let Some(mut rounded) = match_when_rounded(filter, &column)? else { return Ok(found) };
+    if held.is_empty() {
+        return Ok(found);
+    }
+    let held_parts = noted_parts(filter.metadata());
+    if !held_parts.is_empty() {
+        held_parts
+            .iter()
+            .zip(parts(data_type))
+            .try_for_each(|(held, asked)| check_parts(held, asked))?;
+    }
+    let rounded = if kinds.contains(Kinds::TUPLE) {
+        rounding::in_parts(&column, &mut held_parts.iter().map(|&part| part == FLOAT))
+    } else if held.intersects(kinds | Kinds::UNKNOWN) {
+        // A filter that holds the column's own kind was not built from a column of another.
+        None
+    } else {
+        check_parts(number_part(held), number_part(kinds))?;
+        rounding::in_values(filter, &column)?
+    };
+    let Some(mut rounded) = rounded else { return Ok(found) };
     if let Some(nulls) = &column.nulls {
         rounded &= nulls.inner();
     }
@@ -92,19 +99,21 @@ fn parts(data_type: &DataType) -> Vec<&'static str> {
     }
 }
 
-fn check_note(metadata: &[u8], probe_side: &DataType) -> Result<()> {
-    let Some(note) = metadata.strip_prefix(NOTE_START.as_bytes()) else { return Ok(()) };
-    let note = String::from_utf8_lossy(note);
-    note.split(SEPARATOR)
-        .zip(parts(probe_side))
-        .try_for_each(|(held, asked)| check_parts(held, asked))
+/// Reads [`join_metadata`]. Any other metadata has no parts.
+fn noted_parts(metadata: &[u8]) -> Vec<&str> {
+    let note =
+        metadata.strip_prefix(NOTE_START.as_bytes()).and_then(|note| str::from_utf8(note).ok());
+    note.map_or(Vec::new(), |note| note.split(SEPARATOR).collect())
 }
 
-fn inexact_number(kinds: Kinds) -> Option<&'static str> {
+fn number_part(kinds: Kinds) -> &'static str {
     if kinds.intersects(Kinds::FLOAT32 | Kinds::FLOAT64) {
-        return Some(FLOAT);
+        FLOAT
+    } else if kinds.contains(Kinds::DECIMAL) {
+        DECIMAL
+    } else {
+        OTHER
     }
-    kinds.contains(Kinds::DECIMAL).then_some(DECIMAL)
 }
 
 fn check_parts(held: &str, asked: &str) -> Result<()> {
@@ -115,56 +124,4 @@ fn check_parts(held: &str, asked: &str) -> Result<()> {
         "the filter's key is a {held}, but the column's is a {asked}, and a join would change one \
          to compare them: cast both sides to one type"
     )))
-}
-
-/// The rows that may match once integers are rounded to the other side's floats. `None` unless one
-/// side is integers and the other floats.
-fn match_when_rounded(filter: &AnyFilter, column: &KeyColumn) -> Result<Option<BooleanBuffer>> {
-    let column = match &column.form {
-        &Form::Flat(column) => column,
-        Form::Dictionary(indices, values) => {
-            return Ok(
-                match_when_rounded(filter, values)?.map(|of_values| indices.bits(&of_values))
-            );
-        }
-        Form::Hashed(_) | Form::Row(_) => return Ok(None),
-    };
-    let held = filter.kinds();
-    macro_rules! rounded {
-        ($integer:ty) => {{
-            let integers = column.as_primitive::<$integer>();
-            let found = if held.contains(Kinds::FLOAT32) {
-                contains(filter, &integers.unary::<_, Float32Type>(|integer| integer as f32))
-            } else {
-                contains(filter, &integers.unary::<_, Float64Type>(|integer| integer as f64))
-            };
-            found?.into_parts().0
-        }};
-    }
-    let holds_floats = held.intersects(Kinds::FLOAT32 | Kinds::FLOAT64);
-    let holds_integers = held.contains(Kinds::INTEGER);
-    Ok(Some(match column.data_type() {
-        DataType::Int32 if holds_floats => rounded!(Int32Type),
-        DataType::Int64 if holds_floats => rounded!(Int64Type),
-        DataType::UInt32 if holds_floats => rounded!(UInt32Type),
-        DataType::UInt64 if holds_floats => rounded!(UInt64Type),
-        DataType::Float16 if holds_integers => beyond_digits::<Float16Type>(column, 11),
-        DataType::Float32 if holds_integers => {
-            beyond_digits::<Float32Type>(column, f32::MANTISSA_DIGITS)
-        }
-        DataType::Float64 if holds_integers => {
-            beyond_digits::<Float64Type>(column, f64::MANTISSA_DIGITS)
-        }
-        _ => return Ok(None),
-    }))
-}
-
-/// The floats that more than one 64-bit integer rounds to.
-fn beyond_digits<T: ArrowPrimitiveType<Native: Into<f64>>>(
-    column: &dyn Array,
-    digits: u32,
-) -> BooleanBuffer {
-    let (floats, rounded) =
-        (column.as_primitive::<T>().values(), (1u64 << digits) as f64..=u64::MAX as f64);
-    BooleanBuffer::collect_bool(floats.len(), |row| rounded.contains(&floats[row].into().abs()))
 }

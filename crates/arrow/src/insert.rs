@@ -24,7 +24,9 @@ pub(crate) fn insert_by<F: Insert>(
 ) -> Result<()> {
     let column = KeyColumn::new(column)?;
     let (reading, kinds) = reading(filter, &column)?;
-    insert_values(filter, &column.unordered_values(reading).checked()?, kinds)?;
+    let mut values = column.unordered_values(reading);
+    values.check()?;
+    insert_values(filter, &values, kinds)?;
     let missing = column.missing_key();
     missing.map_or(Ok(()), |key| filter.insert_hashes(&[key], kinds, None).map_err(external))
 }
@@ -60,7 +62,8 @@ pub fn insert_new(
 ) -> Result<BooleanArray> {
     let column = KeyColumn::new(column.as_array())?;
     let (reading, kinds) = reading(filter, &column)?;
-    let keys = column.keys(reading).checked()?;
+    let mut keys = column.keys(reading);
+    keys.check()?;
     let new = bits::written(keys.len, |new| {
         keys.for_each_valid_run(0..keys.len, |rows, hashes| match rows {
             Rows::From(start) => filter.insert_hashes(hashes, kinds, Some(&mut new[start / 64..])),

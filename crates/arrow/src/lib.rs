@@ -56,6 +56,7 @@ mod parallel;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod probe;
+mod rounding;
 mod zone;
 
 pub use casts::{join_metadata, may_join};

@@ -155,6 +155,11 @@ fn integers_that_round_to_a_float_are_kept() {
     assert_eq!(joined(&integers, &singles), Ok(vec![true, true, false]));
     assert_eq!(joined(&singles, &integers), Ok(vec![true, true, false]));
 
+    let row = |part: &dyn Array| tuple(&[Arc::new(column(0..3)), part.slice(0, 3)]).unwrap();
+    assert_eq!(joined(&row(&integers), &row(&singles)), Ok(vec![true, true, false]));
+    assert_eq!(joined(&row(&singles), &row(&integers)), Ok(vec![true, true, false]));
+    assert_eq!(joined(&row(&singles).slice(2, 1), &row(&singles)), Ok(vec![false, false, true]));
+
     let encoded =
         DictionaryArray::<Int8Type>::new(vec![Some(2), Some(0), None].into(), Arc::new(integers));
     assert_eq!(joined(&doubles, &encoded), Ok(vec![false, true, false]));

@@ -1,6 +1,6 @@
 //! Columns of text, bytes and UUIDs.
 
-use super::source::{Rows, Source, hash_listed};
+use super::source::{RUN, Rows, Source, hash_listed};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{ByteArrayType, ByteViewType};
 use arrow_array::{Array, FixedSizeBinaryArray, GenericByteArray, GenericByteViewArray};
@@ -10,6 +10,15 @@ use bloomline::{Key, KeyHash, Kinds, Reading, Text, UuidBytes};
 use std::convert::identity;
 use std::hint::select_unpredictable;
 use std::iter::once;
+use std::sync::OnceLock;
+
+/// A value of up to this many bytes lies within its view.
+const MAX_INLINE_LEN: usize = 12;
+
+/// Views that are looked at to tell whether short and long values are mixed.
+const SAMPLED: usize = 16;
+
+type View = [u8; 16];
 
 pub(super) fn source(column: &dyn Array, kinds: Kinds, reading: Reading) -> Source<'_> {
     match column.data_type() {
@@ -33,9 +42,17 @@ fn of_one_size(column: &FixedSizeBinaryArray, kinds: Kinds, reading: Reading) ->
         16 => Source::of_keys(data.as_chunks::<16>().0, reading),
         20 => Source::of_keys(data.as_chunks::<20>().0, reading),
         32 => Source::of_keys(data.as_chunks::<32>().0, reading),
-        _ => Source::computed(move |rows, hashes| {
-            hash_values(reading, rows, hashes, |row| &data[row * size..][..size], &[][..])
-        }),
+        _ => {
+            let offsets =
+                Vec::from_iter((0..=column.len().min(RUN)).map(|row| (row * size) as i64));
+            Source::computed(move |rows, hashes| match rows {
+                Rows::From(start) if reading.is_plain() => {
+                    KeyHash::of_packed(&data[start * size..], &offsets[..=hashes.len()], hashes);
+                    Ok(())
+                }
+                _ => hash_values(reading, rows, hashes, |row| &data[row * size..][..size], &[][..]),
+            })
+        }
     }
 }
 
@@ -60,23 +77,49 @@ fn with_views<'a, T: ByteViewType, K: Key + Copy>(
     key: impl Fn(&'a [u8]) -> K + Sync + 'a,
     reading: Reading,
 ) -> Source<'a> {
-    const MAX_INLINE_LEN: usize = 12;
-    let views = column.views();
+    let (views, buffers) = (column.views().inner(), column.data_buffers());
     // With the views as one more buffer, short and long values need no branch between them.
-    let buffers: Vec<&[u8]> =
-        once(views.inner()).chain(column.data_buffers().iter()).map(Buffer::as_slice).collect();
-    let value = move |row: usize| {
-        let [len, _, buffer, offset] =
-            [0, 32, 64, 96].map(|bit| (views[row] >> bit) as u32 as usize);
-        let is_inline = len <= MAX_INLINE_LEN;
-        let buffer = select_unpredictable(is_inline, 0, buffer.wrapping_add(1));
-        let start = select_unpredictable(is_inline, row * size_of::<u128>() + 4, offset);
-        // Only a null row's view can point outside the buffers.
-        buffers.get(buffer)?.get(start..start.wrapping_add(len))
-    };
+    let all_buffers = OnceLock::new();
     Source::computed(move |rows, hashes| {
+        let all_buffers = || {
+            all_buffers.get_or_init(|| {
+                Vec::from_iter(once(views).chain(buffers.iter()).map(Buffer::as_slice))
+            })
+        };
+        let views: &[View] = views.as_chunks().0;
+        let is_inline = |slot: usize| fields(&views[rows.get(slot)])[0] <= MAX_INLINE_LEN;
+        if hashes.len() <= SAMPLED || (1..SAMPLED).all(|slot| is_inline(slot) == is_inline(0)) {
+            let value = |view| key(view_value(view, buffers).unwrap_or_default());
+            let list = |rows: Rows, keys: &mut _| rows.map_refs(views, keys, value);
+            return hash_listed(reading, rows, hashes, key(&[]), list);
+        }
+        let all_buffers = &all_buffers()[..];
+        let value = |row: usize| {
+            let [len, _, buffer, offset] = fields(&views[row]);
+            let is_inline = len <= MAX_INLINE_LEN;
+            let buffer = select_unpredictable(is_inline, 0, buffer.wrapping_add(1));
+            let start = select_unpredictable(is_inline, row * size_of::<View>() + 4, offset);
+            all_buffers.get(buffer)?.get(start..start.wrapping_add(len))
+        };
         hash_values(reading, rows, hashes, |row| key(value(row).unwrap_or_default()), key(&[]))
     })
+}
+
+/// A view's length, prefix, buffer and offset.
+#[inline(always)]
+fn fields(view: &View) -> [usize; 4] {
+    let view = u128::from_ne_bytes(*view);
+    [0, 32, 64, 96].map(|bit| (view >> bit) as u32 as usize)
+}
+
+/// Only a null row's view can point outside the buffers.
+#[inline(always)]
+fn view_value<'a>(view: &'a View, buffers: &'a [Buffer]) -> Option<&'a [u8]> {
+    let [len, _, buffer, offset] = fields(view);
+    if len <= MAX_INLINE_LEN {
+        return Some(&view[4..][..len]);
+    }
+    buffers.get(buffer)?.get(offset..offset.wrapping_add(len))
 }
 
 #[inline(always)]

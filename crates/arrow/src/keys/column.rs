@@ -57,15 +57,17 @@ impl<'a> KeyColumn<'a> {
             let kinds = flat::kinds(column.data_type(), mark == Some(Mark::Uuid))?;
             (Form::Flat(column), kinds, column.logical_nulls())
         };
-        Ok(Self { len: column.len(), nulls: None, nulls_are_keys, value_kinds, form }
-            .without(nulls))
+        Ok(Self::of_form(form, column.len(), nulls, nulls_are_keys, value_kinds))
     }
 
     fn of_struct(column: &'a StructArray, nulls_are_keys: bool) -> Result<Self> {
         let parts = column.columns().iter().zip(column.fields());
         let parts = parts.map(|(part, field)| Self::marked(part, Mark::of(field), nulls_are_keys));
         let parts = match <[Self; 1]>::try_from(parts.collect::<Result<Vec<_>>>()?) {
-            Ok([only]) => return Ok(only.without(column.nulls().cloned())),
+            Ok([Self { len, nulls, nulls_are_keys, value_kinds, form }]) => {
+                let nulls = NullBuffer::union(nulls.as_ref(), column.nulls());
+                return Ok(Self::of_form(form, len, nulls, nulls_are_keys, value_kinds));
+            }
             Err(parts) => parts,
         };
         let of_parts =
@@ -76,29 +78,35 @@ impl<'a> KeyColumn<'a> {
         } else {
             Kinds::of_row(parts.iter().map(Self::kinds))
         };
-        let (len, form) = (column.len(), Form::Row(parts));
-        Ok(Self { len, nulls: None, nulls_are_keys, value_kinds, form }.without(nulls))
+        Ok(Self::of_form(Form::Row(parts), column.len(), nulls, nulls_are_keys, value_kinds))
     }
 
-    /// Makes more rows null. A column with no values has no kinds, so no filter refuses it.
-    fn without(mut self, nulls: Option<NullBuffer>) -> Self {
-        let nulls = nulls.filter(|nulls| nulls.null_count() > 0);
-        self.nulls = NullBuffer::union(self.nulls.as_ref(), nulls.as_ref());
-        if self.nulls.as_ref().map_or(0, NullBuffer::null_count) == self.len {
-            self.value_kinds = Kinds::NONE;
-        }
-        self
+    /// A column with no values has no kinds, so no filter refuses it.
+    #[inline(always)]
+    fn of_form(
+        form: Form<'a>,
+        len: usize,
+        nulls: Option<NullBuffer>,
+        nulls_are_keys: bool,
+        kinds: Kinds,
+    ) -> Self {
+        let null_count = nulls.as_ref().map_or(0, NullBuffer::null_count);
+        let value_kinds = if null_count == len { Kinds::NONE } else { kinds };
+        Self { len, nulls: nulls.filter(|_| null_count > 0), nulls_are_keys, value_kinds, form }
     }
 
+    #[inline]
     fn has_missing_key(&self) -> bool {
         self.nulls_are_keys && self.nulls.is_some()
     }
 
+    #[inline]
     pub fn kinds(&self) -> Kinds {
         if self.has_missing_key() { self.value_kinds | Kinds::MISSING } else { self.value_kinds }
     }
 
     /// The hash of the null rows, if there are any and they are keys.
+    #[inline]
     pub fn missing_key(&self) -> Option<KeyHash> {
         self.has_missing_key().then(|| KeyHash::of(&None::<()>))
     }

@@ -17,6 +17,7 @@ pub(crate) struct Keys<'a> {
 
 impl<'a> Keys<'a> {
     /// Every row's hash, if they lie ready.
+    #[inline]
     pub fn ready(&self) -> Option<&[KeyHash]> {
         match &self.source {
             Source::Ready(hashes) => Some(hashes),
@@ -50,11 +51,12 @@ impl<'a> Keys<'a> {
     }
 
     /// Hashes now whatever may be refused, so that an insert does not stop half way.
-    pub fn checked(self) -> Result<Self> {
-        if !self.can_fail {
-            return Ok(self);
+    #[inline]
+    pub fn check(&mut self) -> Result<()> {
+        if self.can_fail {
+            (self.source, self.can_fail) = (Source::Ready(self.hash_all()?.into()), false);
         }
-        Ok(Self { source: Source::Ready(self.hash_all()?.into()), can_fail: false, ..self })
+        Ok(())
     }
 
     /// Passes each hash through `change`.

@@ -34,14 +34,27 @@ impl Rows<'_> {
 
     /// Fills `slots` from these rows of `values`.
     #[inline(always)]
-    pub(super) fn map<T: Copy, S>(self, values: &[T], slots: &mut [S], convert: impl Fn(T) -> S) {
+    pub(super) fn map_refs<'v, T, S>(
+        self,
+        values: &'v [T],
+        slots: &mut [S],
+        convert: impl Fn(&'v T) -> S,
+    ) {
         let slots = slots.iter_mut();
         match self {
             Self::From(start) => {
-                slots.zip(&values[start..]).for_each(|(slot, &value)| *slot = convert(value));
+                slots.zip(&values[start..]).for_each(|(slot, value)| *slot = convert(value));
             }
-            Self::At(rows) => slots.zip(rows).for_each(|(slot, &row)| *slot = convert(values[row])),
+            Self::At(rows) => {
+                slots.zip(rows).for_each(|(slot, &row)| *slot = convert(&values[row]))
+            }
         }
+    }
+
+    /// [`map_refs`](Self::map_refs) by value.
+    #[inline(always)]
+    pub(super) fn map<T: Copy, S>(self, values: &[T], slots: &mut [S], convert: impl Fn(T) -> S) {
+        self.map_refs(values, slots, |&value| convert(value));
     }
 
     /// Fills `slots` with each row's `value`.
@@ -116,7 +129,16 @@ pub(super) fn hash_listed<K: Key + Copy>(
     list: impl Fn(Rows, &mut [K]),
 ) -> bloomline::Result<()> {
     const LISTED: usize = 256;
-    let mut keys = [blank; LISTED];
+    // A short batch must not pay for clearing a long list.
+    const SHORT: usize = 32;
+    let (mut short, mut long);
+    let keys: &mut [K] = if hashes.len() <= SHORT {
+        short = [blank; SHORT];
+        &mut short
+    } else {
+        long = [blank; LISTED];
+        &mut long
+    };
     hashes.chunks_mut(LISTED).enumerate().try_for_each(|(part, hashes)| {
         let keys = &mut keys[..hashes.len()];
         list(rows.skip(part * LISTED), keys);
