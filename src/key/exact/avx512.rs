@@ -8,6 +8,9 @@ use crate::simd::Cpu;
 use bytemuck::cast;
 use core::arch::x86_64::*;
 
+/// The low halves of a run of `i128`s, and then the high ones.
+pub(super) type Halves = [[u64; RUN]; 2];
+
 /// Writes the hashes of all but NaNs and infinities, and returns a mask of those.
 #[inline(always)]
 pub(super) fn floats(cpu: Cpu, values: &[f64; RUN], hashes: &mut [u64; RUN]) -> u64 {
@@ -17,7 +20,7 @@ pub(super) fn floats(cpu: Cpu, values: &[f64; RUN], hashes: &mut [u64; RUN]) -> 
 }
 
 #[inline(always)]
-pub(super) fn decimals(cpu: Cpu, unscaled: &[i64; RUN], scale: i32, hashes: &mut [u64; RUN]) {
+pub(super) fn decimals(cpu: Cpu, unscaled: &Halves, scale: i32, hashes: &mut [u64; RUN]) {
     assert!(run_on(cpu));
     // SAFETY: the CPU has the features.
     unsafe { hash_decimals(unscaled, scale, hashes) }
@@ -34,7 +37,8 @@ fn hash_floats(values: &[f64; RUN], hashes: &mut [u64; RUN]) -> u64 {
         let normal = _mm512_test_epi64_mask(exponent, exponent);
         let magnitude = _mm512_mask_or_epi64(fraction, normal, fraction, splat(1 << FRACTION_BITS));
         let twos = add(_mm512_max_epu64(exponent, splat(1)), splat(-EXPONENT_BIAS as u64));
-        let (odd, twos) = remove_twos(magnitude, twos);
+        let zeros = trailing_zeros(magnitude);
+        let (odd, twos) = (_mm512_srlv_epi64(magnitude, zeros), add(twos, zeros));
         Numbers { negative: _mm512_movepi64_mask(bits), odd: [odd, splat(0)], twos }
     };
     hash(number, hashes);
@@ -42,14 +46,31 @@ fn hash_floats(values: &[f64; RUN], hashes: &mut [u64; RUN]) -> u64 {
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
-fn hash_decimals(unscaled: &[i64; RUN], scale: i32, hashes: &mut [u64; RUN]) {
-    let (unscaled, factor) = (unscaled.as_chunks::<LANES>().0, scale_factor(scale));
+fn hash_decimals(unscaled: &Halves, scale: i32, hashes: &mut [u64; RUN]) {
+    let factor = scale_factor(scale);
+    let (factor_low, factor_high) = (splat(factor as u64), splat((factor >> 64) as u64));
     let number = |group: usize| {
-        let unscaled: __m512i = cast(unscaled[group]);
-        let (odd, twos) = remove_twos(_mm512_abs_epi64(unscaled), splat(-i64::from(scale) as u64));
-        let [low, high] = wide_product(odd, splat(factor as u64));
-        let high = add(high, _mm512_mullo_epi64(odd, splat((factor >> 64) as u64)));
-        Numbers { negative: _mm512_movepi64_mask(unscaled), odd: [low, high], twos }
+        let half = |index: usize| cast(unscaled[index].as_chunks::<LANES>().0[group]);
+        let (low, high): (__m512i, __m512i) = (half(0), half(1));
+        let (negative, empty) = (_mm512_movepi64_mask(high), _mm512_testn_epi64_mask(low, low));
+        // Negating borrows from the high half, unless the low one is zero.
+        let borrow = _mm512_maskz_mov_epi64(!empty, splat(u64::MAX));
+        let high = _mm512_mask_sub_epi64(high, negative, borrow, high);
+        let low = _mm512_mask_sub_epi64(low, negative, splat(0), low);
+
+        let twos = splat(-i64::from(scale) as u64);
+        let twos = _mm512_mask_add_epi64(twos, empty, twos, splat(64));
+        let (low, high) =
+            (_mm512_mask_mov_epi64(low, empty, high), _mm512_maskz_mov_epi64(!empty, high));
+        let zeros = trailing_zeros(low);
+        let from_high = _mm512_sllv_epi64(high, _mm512_sub_epi64(splat(64), zeros));
+        let (low, high) =
+            (or(_mm512_srlv_epi64(low, zeros), from_high), _mm512_srlv_epi64(high, zeros));
+
+        let crossed =
+            add(_mm512_mullo_epi64(low, factor_high), _mm512_mullo_epi64(high, factor_low));
+        let [low, high] = wide_product(low, factor_low);
+        Numbers { negative, odd: [low, add(high, crossed)], twos: add(twos, zeros) }
     };
     hash(number, hashes);
 }
@@ -65,12 +86,11 @@ struct Numbers {
 
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl")]
-fn remove_twos(magnitude: __m512i, twos: __m512i) -> (__m512i, __m512i) {
+fn trailing_zeros(magnitude: __m512i) -> __m512i {
     // The lowest set bit, as a float, has the count of zeros below it for its exponent.
     let lowest = _mm512_and_si512(magnitude, _mm512_sub_epi64(splat(0), magnitude));
     let bits = _mm512_castpd_si512(_mm512_cvtepu64_pd(lowest));
-    let zeros = _mm512_sub_epi64(_mm512_srli_epi64::<FRACTION_BITS>(bits), splat(1023));
-    (_mm512_srlv_epi64(magnitude, zeros), add(twos, zeros))
+    _mm512_sub_epi64(_mm512_srli_epi64::<FRACTION_BITS>(bits), splat(1023))
 }
 
 #[inline]

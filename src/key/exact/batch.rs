@@ -46,16 +46,16 @@ pub(crate) fn decimals<K>(
             for (keys, hashes) in runs(keys, hashes) {
                 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
                 if let Some((keys, hashes)) = for_vectors(cpu, keys, hashes) {
-                    // The vectors take values of 64 bits that share a scale, as a column's mostly do.
-                    let (shared, mut values, mut unfit) = (parts(&keys[0]).1, [0; RUN], 0);
-                    for (slot, (unscaled, scale)) in values.iter_mut().zip(keys.iter().map(&parts))
-                    {
-                        *slot = unscaled as i64;
-                        unfit |=
-                            ((unscaled >> 64) as i64 ^ *slot >> 63) | i64::from(scale ^ shared);
+                    // The vectors take values that share a scale, as a column's do.
+                    let (shared, mut halves, mut differences) =
+                        (parts(&keys[0]).1, [[0; RUN]; 2], 0);
+                    for (index, (unscaled, scale)) in keys.iter().map(&parts).enumerate() {
+                        (halves[0][index], halves[1][index]) =
+                            (unscaled as u64, (unscaled >> 64) as u64);
+                        differences |= scale ^ shared;
                     }
-                    if unfit == 0 {
-                        avx512::decimals(cpu, &values, shared, hashes);
+                    if differences == 0 {
+                        avx512::decimals(cpu, &halves, shared, hashes);
                         continue;
                     }
                 }
@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn decimals_agree_with_one_at_a_time() {
         let mut values = [0, i64::MIN, i64::MAX, -1].map(i128::from).repeat(16);
-        values.extend(integers());
+        values.extend([i128::MIN, i128::MAX].into_iter().chain(integers()));
         let of_scale = |scale| values.iter().map(move |&value| (value, scale));
         let scales = (-30..45).chain([i32::MIN, i32::MAX]);
         let mut keys = Vec::from_iter(scales.flat_map(of_scale));

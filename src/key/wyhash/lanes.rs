@@ -20,7 +20,7 @@ pub type Column = [__m512i; GROUPS];
 /// Whether the CPU has the features that these functions ask for.
 #[inline(always)]
 pub fn run_on(cpu: Cpu) -> bool {
-    cpu.backend() == Backend::Avx512
+    matches!(cpu.backend(), Backend::Avx512Bw | Backend::Avx512)
 }
 
 /// Sixteen bytes of each key: the even keys' in one vector, and the odd keys' in the other.
