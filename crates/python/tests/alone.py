@@ -7,4 +7,5 @@ import textwrap
 
 def run_alone(*parts, status=0, **options):
     code = "\n".join(map(textwrap.dedent, parts))
-    assert subprocess.run([sys.executable, "-c", code], check=False, timeout=120, **options).returncode == status
+    done = subprocess.run([sys.executable, "-c", code], check=False, timeout=120, **options)
+    assert done.returncode == status

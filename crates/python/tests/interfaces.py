@@ -25,7 +25,7 @@ MICROSECOND = dt.timedelta(microseconds=1)
 
 @dataclass(frozen=True)
 class Kind:
-    """`value` makes Python's nth key. `text` is its line in a file, and `peer` its line for Rust."""
+    """`value` makes Python's nth key. `text` is its line in a file, and `peer` for Rust."""
 
     value: Callable[[int], Any]
     key_type: str | None = None

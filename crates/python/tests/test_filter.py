@@ -178,7 +178,7 @@ def test_a_union_never_shrinks_its_receiver():
     large, small = holding(range(10**6), capacity=10**6), holding([-1], capacity=100)
     before = large.copy()
     for unite in large.__ior__, large.__or__, small.__or__:
-        with pytest.raises(ValueError, match="like|capacity"):
+        with pytest.raises(ValueError, match=r"like|capacity"):
             unite(small if unite.__self__ is large else large)
     assert large == before
 

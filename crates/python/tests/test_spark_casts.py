@@ -92,10 +92,10 @@ def test_chars_of_two_widths(spark):
     [
         (["cast(id + 0.25 as decimal(38, 18))"], ["cast(id as decimal(38, 0))"]),
         (["id / 10", TENTHS], [TENTHS, "id / 10"]),
-        (["id", "id", "id", "id", "id"], ["id", "id", "id", "id", "string(id)"]),
+        (["id", "id", "string(id)", "id"], ["id", "id", "id", "string(id)"]),
         (["id", "id"], ["id", "id", "id"]),
     ],
-    ids=["rounded decimals", "swapped numbers", "a fifth column", "another count"],
+    ids=["rounded decimals", "swapped numbers", "swapped late columns", "another count"],
 )
 def test_the_columns_that_built_a_filter_follow_it_through_copies(spark, ours, theirs):
     def frame(keys):

@@ -139,5 +139,5 @@ def test_a_file_object_that_cannot_serve_is_an_error():
             call(closed)
     with pytest.raises(ValueError, match="needs a path"):
         BloomFilter.load(io.BytesIO(keys.to_bytes()), mmap=True)
-    with pytest.raises(ValueError, match="short|ends"):
+    with pytest.raises(ValueError, match=r"short|ends"):
         BloomFilter.load(io.BytesIO(keys.to_bytes()[:-1]))

@@ -30,7 +30,12 @@ _NUMBER_KINDS = [
 ]
 
 # The digits that Spark gives an integer when it compares one with a decimal.
-_DIGITS = {types.ByteType: 3, types.ShortType: 5, types.IntegerType: 10, types.LongType: 20}
+_DIGITS: dict[type, int] = {
+    types.ByteType: 3,
+    types.ShortType: 5,
+    types.IntegerType: 10,
+    types.LongType: 20,
+}
 
 # A key of each family of types that compare by value. Any other atomic type is a length of time.
 _SAMPLES: list[tuple[tuple[type, ...], object]] = [

@@ -48,7 +48,7 @@ impl Filter {
         let result = self
             .engine
             .held
-            .write_with(py, other, |ours, theirs| ours.combined(theirs.unwrap_or(ours), how));
+            .write_with(py, other, |ours, theirs| theirs.map_or_else(|| ours.copy(), |theirs| ours.combined(theirs, how)));
         let result = self.sibling(py, result)?;
         result.get().engine.warn_if_overfull(py).map(|()| result)
     }
