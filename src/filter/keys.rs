@@ -42,6 +42,9 @@ pub(super) fn try_contains<K: Key + ?Sized>(
     key: &K,
     probe: impl Fn(u64) -> Result<bool>,
 ) -> Result<bool> {
+    if let Some(hash) = rules.only_hash(key) {
+        return probe(hash);
+    }
     for reading in rules.readings(key.key_kinds())? {
         if probe(reading.hash(key)?.0)? {
             return Ok(true);

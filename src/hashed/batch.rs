@@ -63,8 +63,8 @@ impl KeyBatch {
     /// If the filter's declared type does not take it. The batch is then unchanged.
     #[inline(always)]
     pub fn push_insert<K: Key + ?Sized>(&mut self, rules: KeyRules, key: &K) -> Result<()> {
-        if rules.is_plain(key.key_kinds()) && self.ends.is_empty() {
-            self.add(key.key_hash_with(Reading::PLAIN), key.key_kinds());
+        if let Some(hash) = self.quick_hash(rules, key) {
+            self.add(hash, key.key_kinds());
             return Ok(());
         }
         self.push_row(|batch, _| {
@@ -80,15 +80,33 @@ impl KeyBatch {
     /// As [`push_insert`](Self::push_insert).
     #[inline(always)]
     pub fn push_probe<K: Key + ?Sized>(&mut self, rules: KeyRules, key: &K) -> Result<()> {
-        if rules.is_plain(key.key_kinds()) && self.ends.is_empty() {
-            self.hashes.push(key.key_hash_with(Reading::PLAIN));
+        if let Some(hash) = self.quick_hash(rules, key) {
+            self.hashes.push(hash);
             return Ok(());
         }
         self.push_row(|batch, start| {
+            if let Some(hash) = rules.only_hash(key) {
+                batch.hashes.push(KeyHash::from_raw(hash));
+                return Ok(());
+            }
             rules.readings(key.key_kinds())?.try_for_each(|reading| {
                 reading.hash(key).map(|hash| batch.add_distinct(start, hash, Kinds::NONE))
             })
         })
+    }
+
+    /// The key's hash, if it has just one, nothing converts it, and so it is for every row so far.
+    #[inline(always)]
+    fn quick_hash<K: Key + ?Sized>(&self, rules: KeyRules, key: &K) -> Option<KeyHash> {
+        if !self.ends.is_empty() {
+            None
+        } else if rules.is_plain(key.key_kinds()) {
+            Some(key.key_hash_with(Reading::PLAIN))
+        } else if rules.key_type().is_none() {
+            rules.only_hash(key).map(KeyHash::from_raw)
+        } else {
+            None
+        }
     }
 
     /// Adds a row with no key, which is never inserted and never found.

@@ -7,10 +7,13 @@ use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 /// Covers a step's small allocations, and the allocator's own padding.
-const SLACK: usize = 1 << 20;
+const SLACK: usize = 2 << 20;
 
-/// Less than this fits in the slack of the step before.
-const NEGLIGIBLE: usize = 1 << 15;
+/// Up to this much is not asked for: doing so would cost a short call more than its work.
+const NEGLIGIBLE: usize = 1 << 20;
+
+/// So many chunks of objects, each negligible alone, fit in the slack.
+const ITEMS_BETWEEN_CHECKS: usize = 16;
 
 /// Address space that is set aside until it is dropped. Its pages are never touched.
 pub struct Reserve {
@@ -37,6 +40,9 @@ pub fn check(bytes: usize) -> PyResult<()> {
 pub fn push<T>(items: &mut Vec<T>, item: T) -> PyResult<()> {
     items.try_reserve(1).map_err(|_| exhausted(2 * size_of_val(&items[..])))?;
     items.push(item);
+    if items.len().is_multiple_of(ITEMS_BETWEEN_CHECKS) {
+        check(SLACK)?;
+    }
     Ok(())
 }
 

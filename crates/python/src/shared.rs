@@ -44,8 +44,11 @@ impl<T: Send + Sync> Shared<T> {
     /// Runs brief work under the GIL, unless it would have to wait.
     #[inline(always)]
     pub fn try_briefly<R>(&self, _gil: Python, work: impl FnOnce(&mut T) -> R + Send) -> Option<R> {
+        if self.detached.load(Acquire) != 0 {
+            return None;
+        }
         // SAFETY: no detached call is at work, and none can start while we hold the GIL.
-        (self.detached.load(Acquire) == 0).then(|| work(unsafe { &mut *self.value.get() }))
+        Some(work(unsafe { &mut *self.value.get() }))
     }
 
     /// Runs `work` without the GIL, beside other readers.

@@ -5,8 +5,11 @@ No library is imported here: until the caller has done so, it has no instances.
 
 from __future__ import annotations
 
+import functools
+import importlib
 import sys
 from collections.abc import Iterable
+from types import ModuleType
 from typing import Any
 
 from bloomline._pieces import Rows, cuts
@@ -14,22 +17,19 @@ from bloomline._pieces import Rows, cuts
 # Polars exports these in forms of its own: an object, for one, as its address.
 _POLARS_OWN_TYPES = {"Object", "Int128", "UInt128", "Null"}
 
+_import = functools.cache(importlib.import_module)
+
 
 def pieces(batch: Any) -> Iterable[object] | None:
     """Return the batch's pieces, or None if it is to be read as it stands."""
-    if _is_numpy(batch):
-        from bloomline._numpy import array_pieces
-
-        return array_pieces(batch)
+    if reader := _reader(batch):
+        found: Iterable[object] = reader.pieces(batch)
+        return found
     if polars := sys.modules.get("polars"):
         if isinstance(batch, polars.DataFrame):
             return [Rows(batch.get_columns())]
         if isinstance(batch, polars.Series):
             return _polars_pieces(polars, batch)
-    if _is_pandas(batch):
-        from bloomline._pandas import pandas_pieces
-
-        return pandas_pieces(batch)
     return None
 
 
@@ -39,27 +39,19 @@ def nan_rows(batch: Any, found: Any) -> Iterable[tuple[Any, list[object]]]:
     A lone key stands for all the rows of its piece. Only NumPy and pandas need this: Arrow and
     Polars keep NaN and null apart.
     """
-    if _is_numpy(batch):
-        from bloomline._numpy import array_nan_rows
-
-        return array_nan_rows(batch, found)
-    if _is_pandas(batch):
-        from bloomline._pandas import pandas_nan_rows
-
-        return pandas_nan_rows(batch, found)
-    return ()
+    return reader.nan_rows(batch, found) if (reader := _reader(batch)) else ()
 
 
-def _is_numpy(batch: object) -> bool:
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and isinstance(batch, numpy.ndarray)
-
-
-def _is_pandas(batch: object) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(
-        batch, (pandas.Series, pandas.DataFrame, pandas.Index, pandas.api.extensions.ExtensionArray)
-    )
+def _reader(batch: object) -> ModuleType | None:
+    """Return the module for a batch from NumPy or pandas."""
+    if (numpy := sys.modules.get("numpy")) and isinstance(batch, numpy.ndarray):
+        return _import("bloomline._numpy")
+    if (pandas := sys.modules.get("pandas")) and (
+        isinstance(batch, (pandas.Series, pandas.DataFrame, pandas.Index))
+        or isinstance(batch, pandas.api.extensions.ExtensionArray)
+    ):
+        return _import("bloomline._pandas")
+    return None
 
 
 def _polars_pieces(polars: Any, series: Any) -> Iterable[object] | None:

@@ -13,7 +13,7 @@ from bloomline._pieces import Rows, Values, cuts
 _NANOSECONDS_IN = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
-def array_pieces(array: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Iterator[object]:
+def pieces(array: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Iterator[object]:
     """Cut an array into the pieces that `_pieces` describes."""
     if array.ndim != 1:
         raise ValueError(
@@ -53,7 +53,7 @@ def _piece(array: NDArray[Any], missing: NDArray[np.bool_] | None) -> object:
     return keys
 
 
-def array_nan_rows(
+def nan_rows(
     array: NDArray[Any], found: NDArray[np.bool_]
 ) -> Iterator[tuple[NDArray[np.intp], list[object]]]:
     """Do what `_batches.nan_rows` describes."""

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from bloomline._numpy import array_pieces
+from bloomline._numpy import pieces as array_pieces
 from bloomline._pieces import PIECE_ROWS, Rows, cuts
 
 pd: Any = sys.modules["pandas"]
 
 
-def pandas_pieces(batch: Any) -> Iterable[object]:
+def pieces(batch: Any) -> Iterable[object]:
     """Cut a frame, a series, an index or an extension array into pieces."""
     if isinstance(batch, (pd.DataFrame, pd.MultiIndex)):
         return [Rows(_columns(batch))]
@@ -23,12 +23,13 @@ def pandas_pieces(batch: Any) -> Iterable[object]:
     is_extension = isinstance(batch.dtype, pd.api.extensions.ExtensionDtype)
     if is_extension and (pyarrow := sys.modules.get("pyarrow")) and _is_exact_in_arrow(batch.dtype):
         return [pyarrow.array(batch)]
-    parts = [batch] if len(batch) <= PIECE_ROWS else (batch.iloc[rows] for rows in cuts(len(batch)))
-    arrays = ((part.astype(object) if is_extension else part).to_numpy() for part in parts)
-    return (piece for array in arrays for piece in array_pieces(array, _missing(array)))
+    if len(batch) > PIECE_ROWS:
+        return (piece for rows in cuts(len(batch)) for piece in pieces(batch.iloc[rows]))
+    array = (batch.astype(object) if is_extension else batch).to_numpy()
+    return array_pieces(array, pd.isna(array) if array.dtype.kind in "fO" else None)
 
 
-def pandas_nan_rows(batch: Any, found: Any) -> Iterator[tuple[Any, list[object]]]:
+def nan_rows(batch: Any, found: Any) -> Iterator[tuple[Any, list[object]]]:
     """Do what `_batches.nan_rows` describes."""
     is_frame = isinstance(batch, (pd.DataFrame, pd.MultiIndex))
     columns = [
@@ -43,10 +44,6 @@ def pandas_nan_rows(batch: Any, found: Any) -> Iterator[tuple[Any, list[object]]
         elif len(rows):
             values = (part.iloc[rows].astype(object).tolist() for part in parts)
             yield piece.start + rows, list(zip(*values, strict=True))
-
-
-def _missing(array: Any) -> Any:
-    return pd.isna(array) if array.dtype.kind in "fO" else None
 
 
 def _columns(rows: Any) -> list[Any]:

@@ -15,6 +15,8 @@ PIECE_ROWS = 1 << 19
 
 def cuts(length: int) -> list[slice]:
     """Return the rows of each piece."""
+    if 0 < length <= PIECE_ROWS:
+        return [slice(0, length)]
     return [slice(start, start + PIECE_ROWS) for start in range(0, length, PIECE_ROWS)]
 
 

@@ -12,13 +12,13 @@ import operator
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, functions, types
-from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+from pyspark.sql.pandas.functions import arrow_udf
 
 from bloomline._casts import is_padded, matches
 from bloomline._native import BloomFilter, CapacityWarning
@@ -132,7 +132,8 @@ def prefilter(
         masks = (broadcast.value.contains_many(_tuples(parts)) for parts in rows)
         return pa.array(reduce(np.logical_or, masks))
 
-    contains = arrow_udf(bloomline_contains, "boolean", ArrowUDFType.SCALAR)
+    # PySpark's stubs ask for the kind of function, but it warns unless that is left to the hints.
+    contains = cast(Any, arrow_udf)(bloomline_contains, "boolean")
     found = contains(*(form for match in matched for form in match.forms))
     unsure = (match.unsure for match in matched if match.unsure is not None)
     return frame.where(_is_complete(columns) & reduce(operator.or_, unsure, found))

@@ -2,14 +2,11 @@
 
 use super::chunk::{Chunk, Encoder};
 use crate::error::OrRaise;
-use crate::key::plain::{self, Plain, with_plain};
-use crate::key::{self, Value, read_plain_tuple};
-use bloomline::{Key, KeyBatch, KeyRules, Kinds, Reading, Row};
+use crate::key::plain::{self, with_plain};
+use crate::key::{self, Value};
+use bloomline::{Key, KeyBatch, KeyRules, Kinds, Reading};
 use pyo3::prelude::*;
 use std::cell::Cell;
-
-/// Longer tuples are read into an allocation.
-const SHORT_TUPLE: usize = 4;
 
 /// One pass over a batch.
 ///
@@ -36,13 +33,16 @@ impl Pass {
     }
 
     pub fn hasher<const INSERTS: bool>(&self) -> Hasher<'_, INSERTS> {
-        Hasher { pass: self, batch: KeyBatch::default() }
+        let plain = Kinds::TEXT | Kinds::BYTES | Kinds::INTEGER | Kinds::FLOAT64 | Kinds::BOOL;
+        let is_plain = self.rules.is_plain(plain | Kinds::TUPLE);
+        Hasher { pass: self, batch: KeyBatch::default(), is_plain }
     }
 
-    fn read<'a>(&self, key: &'a Bound<PyAny>) -> PyResult<Value<'a>> {
-        let value = key::read(key)?;
-        self.met_missing.update(|met| met || value.key_kinds() == Kinds::MISSING);
-        Ok(value)
+    #[inline(always)]
+    fn read<'a>(&self, key: &'a Bound<PyAny>, slot: &mut Value<'a>) -> PyResult<()> {
+        key::read(key, slot)?;
+        self.met_missing.update(|met| met || slot.key_kinds() == Kinds::MISSING);
+        Ok(())
     }
 
     fn reading_of_part(&self, kinds: Kinds) -> PyResult<Reading> {
@@ -59,27 +59,39 @@ impl Pass {
 pub struct Hasher<'a, const INSERTS: bool> {
     pass: &'a Pass,
     batch: KeyBatch,
+    /// Whether the rules leave every plain key, and every tuple of them, as it is.
+    is_plain: bool,
 }
 
 impl<const INSERTS: bool> Hasher<'_, INSERTS> {
     #[inline(always)]
-    fn push_key<K: Key + ?Sized>(&mut self, key: &K) -> PyResult<()> {
+    fn push_plain<K: Key + ?Sized>(&mut self, key: &K) -> PyResult<()> {
+        // Constant rules leave the usual loop nothing to check.
+        match self.is_plain {
+            true => self.push_key(KeyRules::default(), key),
+            false => self.push_key(self.pass.rules, key),
+        }
+    }
+
+    #[inline(always)]
+    fn push_key<K: Key + ?Sized>(&mut self, rules: KeyRules, key: &K) -> PyResult<()> {
         match INSERTS {
-            true => self.batch.push_insert(self.pass.rules, key),
-            false => self.batch.push_probe(self.pass.rules, key),
+            true => self.batch.push_insert(rules, key),
+            false => self.batch.push_probe(rules, key),
         }
         .or_raise()
     }
 
     #[inline(never)]
     fn push_rarer(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
-        if let Some(parts) = read_plain_tuple(key, &mut [Plain::Integer(0); SHORT_TUPLE]) {
-            return self.push_key(&Row(parts));
+        if let Some(pushed) = plain::with_tuple(key, |tuple| self.push_plain(tuple)) {
+            return pushed;
         }
-        let value = self.pass.read(key)?;
-        self.push_key(value.inserted(self.pass.rules))?;
+        let mut value = Value::UNREAD;
+        self.pass.read(key, &mut value)?;
+        self.push_key(self.pass.rules, value.inserted(|| self.pass.rules))?;
         if !INSERTS && let Some(other) = value.alternative() {
-            self.push_key(&other)?;
+            self.push_key(self.pass.rules, &other)?;
             self.batch.join_last_rows();
         }
         Ok(())
@@ -100,7 +112,7 @@ impl<'a, const INSERTS: bool> Encoder for Hasher<'a, INSERTS> {
     #[inline(always)]
     fn push(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
         match plain::read(key) {
-            Some(plain) => with_plain!(plain, |key| self.push_key(key)),
+            Some(plain) => with_plain!(plain, |key| self.push_plain(key)),
             None => self.push_rarer(key),
         }
     }
@@ -153,7 +165,11 @@ impl Encoder for PartHasher<'_> {
     fn push(&mut self, key: &Bound<PyAny>) -> PyResult<()> {
         match plain::read(key) {
             Some(plain) => with_plain!(plain, |key| self.push_key(key)),
-            None => self.push_key(&self.pass.read(key)?),
+            None => {
+                let mut value = Value::UNREAD;
+                self.pass.read(key, &mut value)?;
+                self.push_key(&value)
+            }
         }
     }
 

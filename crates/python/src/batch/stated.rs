@@ -4,7 +4,9 @@ use super::chunk::{BRIEF, Chunk, Encoder, Sink};
 use super::mask::Shape;
 use super::read::read;
 use crate::error::{OrRaise, type_name};
-use crate::{key, memory};
+use crate::key::plain::{self, Plain};
+use crate::key::{self, Value};
+use crate::memory;
 use arrow_array::builder::{Float64Builder, Int32Builder, Int64Builder, LargeBinaryBuilder};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float16Type, Float32Type, Float64Type, Int32Type, Int64Type};
@@ -179,9 +181,14 @@ impl Encoder for Builder {
             Self::Int64(keys) => keys.append_option(unless_missing(key, key.extract())?),
             Self::Float(keys) => keys.append_option(unless_missing(key, key.extract())?),
             Self::Bytes(keys) => {
+                if let Some(Plain::Text(bytes) | Plain::Bytes(bytes)) = plain::read(key) {
+                    keys.append_value(bytes);
+                    return Ok(());
+                }
                 let not_bytes = || format!("{} is not text or bytes", type_name(key));
-                let string = key::string(key)?;
-                let bytes = string.as_ref().and_then(Key::bytes_hint);
+                let mut string = Value::UNREAD;
+                key::read_string(key, &mut string)?;
+                let bytes = string.bytes_hint();
                 let bytes = bytes.ok_or_else(|| PyTypeError::new_err(not_bytes()));
                 keys.append_option(unless_missing(key, bytes)?);
             }

@@ -6,7 +6,7 @@ use crate::error::OrRaise;
 use crate::files::{self, Place};
 use crate::held::Held;
 use crate::held::native::{self, Native};
-use crate::key;
+use crate::key::{self, Value};
 use bloomline::{AnyFilter, Key, KeyType, Layout, TextRule};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -220,8 +220,9 @@ impl BloomFilter {
 
     /// Raise TypeError unless a join could compare the filter's keys with ones like this.
     fn _check_comparable(filter: &Bound<Self>, sample: &Bound<PyAny>) -> PyResult<()> {
-        let kinds = key::read(sample)?.key_kinds();
-        inspect(filter, AnyFilter::key_rules).check_comparable(kinds).or_raise()
+        let mut value = Value::UNREAD;
+        key::read(sample, &mut value)?;
+        inspect(filter, AnyFilter::key_rules).check_comparable(value.key_kinds()).or_raise()
     }
 
     /// The kinds of number in its tuples.

@@ -4,8 +4,9 @@ use crate::batch::{self, BRIEF, Chunk, Pass, Shape, Sink, Stated};
 use crate::error::{OrRaise, type_name};
 use crate::held::Held;
 use crate::key::classes::NUMPY_ARRAY;
+use crate::key::{self, Value};
+use crate::memory;
 use crate::shared::Shared;
-use crate::{key, memory};
 use arrow_buffer::BooleanBuffer;
 use bloomline::{KeyRules, Kinds};
 use pyo3::exceptions::{PyRuntimeError, PyRuntimeWarning, PyTypeError};
@@ -79,9 +80,11 @@ impl Engine {
             let chunk = chunk_of(stated, key)?;
             return Ok(self.held.write_if(py, true, |held| held.insert_new(&chunk))?.value(0));
         }
-        let value = key::read(key)?;
+        let mut value = Value::UNREAD;
+        key::read(key, &mut value)?;
         let new = self.held.write_if(py, true, |held| held.native_mut().insert_value(&value));
-        self.warn_if_overfull(py).and(new.or_raise())
+        let new = new.or_raise()?;
+        self.warn_if_overfull(py).map(|()| new)
     }
 
     pub fn contains(&self, key: &Bound<PyAny>) -> PyResult<bool> {
@@ -90,7 +93,8 @@ impl Engine {
             let chunk = chunk_of(stated, key)?;
             return Ok(self.held.read_if(py, true, |held| held.contains(&chunk))?.value(0));
         }
-        let value = key::read(key)?;
+        let mut value = Value::UNREAD;
+        key::read(key, &mut value)?;
         self.held.read_if(py, true, |held| held.native().contains_value(&value)).or_raise()
     }
 
@@ -197,7 +201,7 @@ fn may_hold_nan_another_way(
     has_missing: bool,
     held: Kinds,
 ) -> PyResult<bool> {
-    let floats = Kinds::FLOAT32 | Kinds::FLOAT64 | Kinds::DECIMAL | Kinds::UNKNOWN;
+    let floats = key::fractions() | Kinds::UNKNOWN;
     Ok(match NUMPY_ARRAY.is_instance(batch)? {
         true => held.intersects(Kinds::MISSING | Kinds::TUPLE | Kinds::UNKNOWN),
         false => has_missing && (held | held.of_parts()).intersects(floats),

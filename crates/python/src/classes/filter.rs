@@ -45,10 +45,9 @@ impl Filter {
 
     fn combined<'py>(&self, other: &Bound<'py, Self>, how: Combine) -> PyResult<Bound<'py, Self>> {
         let (py, other) = (other.py(), Some(&other.get().engine.held));
-        let result = self
-            .engine
-            .held
-            .write_with(py, other, |ours, theirs| theirs.map_or_else(|| ours.copy(), |theirs| ours.combined(theirs, how)));
+        let result = self.engine.held.write_with(py, other, |ours, theirs| {
+            theirs.map_or_else(|| ours.copy(), |theirs| ours.combined(theirs, how))
+        });
         let result = self.sibling(py, result)?;
         result.get().engine.warn_if_overfull(py).map(|()| result)
     }

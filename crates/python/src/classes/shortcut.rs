@@ -6,8 +6,8 @@
 
 use super::bloom::BloomFilter;
 use super::filter::Filter;
-use crate::held::native::Native;
-use crate::key::plain::{self, Plain, with_plain};
+use crate::key::plain::{self, with_plain};
+use bloomline::Key;
 use pyo3::ffi::{self, PyObject};
 use pyo3::prelude::*;
 use pyo3::types::PyBool;
@@ -50,27 +50,43 @@ pub fn install(py: Python) -> PyResult<()> {
     Ok(())
 }
 
-/// Runs `work` if the key is plain and the filter is free.
+/// Adds or probes the key if it is plain, or a short tuple of plain keys, and the filter is free.
 ///
 /// # Safety
 /// The GIL is held, `filter` is a live `BloomFilter`, and `key` is a live object. CPython sees to
 /// that for every function below.
 #[inline(always)]
-unsafe fn attempt(
-    filter: *mut PyObject,
-    key: *mut PyObject,
-    work: impl FnOnce(&mut Native, Plain) -> Option<bool> + Send,
-) -> Option<bool> {
+unsafe fn attempt<const ADDS: bool>(filter: *mut PyObject, key: *mut PyObject) -> Option<bool> {
     // SAFETY: the caller's promise.
-    let (py, filter, key) = unsafe {
+    let (filter, key) = unsafe {
         let py = Python::assume_attached();
-        (py, Borrowed::from_ptr(py, filter).cast_unchecked::<Filter>(), Borrowed::from_ptr(py, key))
+        (Borrowed::from_ptr(py, filter).cast_unchecked::<Filter>(), Borrowed::from_ptr(py, key))
     };
-    let key = plain::read(&key)?;
-    filter.get().engine.held.try_briefly(
+    match plain::read(&key) {
+        Some(plain) => with_plain!(plain, |plain| call::<ADDS, _>(key.py(), filter.get(), plain)),
+        None => attempt_tuple::<ADDS>(filter.get(), &key),
+    }
+}
+
+#[inline(never)]
+fn attempt_tuple<const ADDS: bool>(filter: &Filter, key: &Bound<PyAny>) -> Option<bool> {
+    plain::with_tuple(key, |tuple| call::<ADDS, _>(key.py(), filter, tuple))?
+}
+
+#[inline(always)]
+fn call<const ADDS: bool, K: Key + Sync + ?Sized>(
+    py: Python,
+    filter: &Filter,
+    key: &K,
+) -> Option<bool> {
+    filter.engine.held.try_briefly(
         py,
         #[inline(always)]
-        |held| work(held.native_mut(), key),
+        |held| match held.native_mut() {
+            native if !ADDS => native.filter.try_contains(key).ok(),
+            native if native.is_count_due() => None,
+            native => native.insert_key(key).ok(),
+        },
     )?
 }
 
@@ -94,30 +110,20 @@ unsafe fn answer_or(
     }
 }
 
-#[inline(always)]
-fn insert(native: &mut Native, key: Plain) -> Option<bool> {
-    if native.is_count_due() { None } else { with_plain!(key, |key| native.insert_key(key)).ok() }
-}
-
 unsafe extern "C" fn add(filter: *mut PyObject, key: *mut PyObject) -> *mut PyObject {
     // SAFETY: CPython calls a method with the GIL, on an instance of its class.
-    unsafe { answer_or(attempt(filter, key, insert), &ADD, [filter, key]) }
-}
-
-#[inline(always)]
-fn probe(native: &mut Native, key: Plain) -> Option<bool> {
-    with_plain!(key, |key| native.filter.try_contains(key)).ok()
+    unsafe { answer_or(attempt::<true>(filter, key), &ADD, [filter, key]) }
 }
 
 unsafe extern "C" fn contains(filter: *mut PyObject, key: *mut PyObject) -> *mut PyObject {
     // SAFETY: as in `add`.
-    unsafe { answer_or(attempt(filter, key, probe), &CONTAINS, [filter, key]) }
+    unsafe { answer_or(attempt::<false>(filter, key), &CONTAINS, [filter, key]) }
 }
 
 unsafe extern "C" fn contains_slot(filter: *mut PyObject, key: *mut PyObject) -> c_int {
     // SAFETY: as in `add`. The base class returns a new reference, or null if it raised.
     unsafe {
-        if let Some(found) = attempt(filter, key, probe) {
+        if let Some(found) = attempt::<false>(filter, key) {
             return found.into();
         }
         let found = answer_or(None, &CONTAINS, [filter, key]);

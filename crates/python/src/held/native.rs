@@ -43,12 +43,14 @@ impl Native {
         Ok(new)
     }
 
+    #[inline]
     pub fn insert_value(&mut self, value: &Value) -> Result<bool> {
-        self.insert_key(value.inserted(self.filter.key_rules()))
+        self.insert_key(value.inserted(|| self.filter.key_rules()))
     }
 
+    #[inline]
     pub fn contains_value(&self, value: &Value) -> Result<bool> {
-        let found = self.filter.try_contains(value.inserted(self.filter.key_rules()))?;
+        let found = self.filter.try_contains(value.inserted(|| self.filter.key_rules()))?;
         Ok(found
             || value.alternative().map_or(Ok(false), |other| self.filter.try_contains(&other))?)
     }

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyType};
+use pyo3::types::{PyDict, PyString, PyType};
 
 pub static DECIMAL: Class = Class::new("decimal", "Decimal");
 pub static UUID: Class = Class::new("uuid", "UUID");
@@ -13,6 +13,7 @@ pub static IPV6_INTERFACE: Class = Class::new("ipaddress", "IPv6Interface");
 pub static IPV4_NETWORK: Class = Class::new("ipaddress", "IPv4Network");
 pub static IPV6_NETWORK: Class = Class::new("ipaddress", "IPv6Network");
 pub static NUMPY_ARRAY: Class = Class::new("numpy", "ndarray");
+pub static NUMPY_INT64: Class = Class::new("numpy", "int64");
 pub static NUMPY_SCALAR: Class = Class::new("numpy", "generic");
 pub static NUMPY_MASKED: Class = Class::new("numpy.ma.core", "MaskedConstant");
 pub static PANDAS_NA: Class = Class::new("pandas.api.typing", "NAType");
@@ -21,19 +22,25 @@ pub static PANDAS_NA: Class = Class::new("pandas.api.typing", "NAType");
 pub struct Class {
     module: &'static str,
     name: &'static str,
+    /// `module`, for looking it up again and again while it is not imported.
+    interned: PyOnceLock<Py<PyString>>,
     class: PyOnceLock<Py<PyType>>,
 }
 
 impl Class {
     pub const fn new(module: &'static str, name: &'static str) -> Self {
-        Self { module, name, class: PyOnceLock::new() }
+        Self { module, name, interned: PyOnceLock::new(), class: PyOnceLock::new() }
     }
 
     /// The class, if its module has been imported.
+    #[inline]
     fn get<'py>(&self, py: Python<'py>) -> PyResult<Option<&Bound<'py, PyType>>> {
         static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
-        if self.class.get(py).is_none()
-            && let Some(module) = MODULES.import(py, "sys", "modules")?.get_item(self.module)?
+        if let Some(class) = self.class.get(py) {
+            return Ok(Some(class.bind(py)));
+        }
+        let name = self.interned.get_or_init(py, || PyString::intern(py, self.module).unbind());
+        if let Some(module) = MODULES.import(py, "sys", "modules")?.get_item(name)?
             && let Some(class) = module.getattr_opt(self.name)?
         {
             _ = self.class.set(py, class.cast_into()?.unbind());

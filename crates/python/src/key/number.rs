@@ -1,6 +1,6 @@
 //! Numbers that no machine word holds.
 
-use super::value::Value;
+use super::value::Scalar;
 use bloomline::{BigDecimal, Decimal, KeyHash, Kinds};
 use pyo3::exceptions::PyValueError;
 use pyo3::intern;
@@ -13,9 +13,9 @@ const MAX_NARROW_DIGITS: usize = 38;
 /// Turning more digits than this into binary takes over a second.
 const MAX_DIGITS: usize = 1_000_000;
 
-pub fn integer(integer: &Bound<PyInt>) -> PyResult<Value<'static>> {
-    let wide = |_| Ok(Value::Hashed(scaled(integer, 0)?, Kinds::INTEGER));
-    integer.extract::<i128>().map(Value::hashed).or_else(wide)
+pub fn integer(integer: &Bound<PyInt>) -> PyResult<Scalar> {
+    let wide = |_| Ok(Scalar(scaled(integer, 0)?, Kinds::INTEGER));
+    integer.extract::<i128>().map(Scalar::of).or_else(wide)
 }
 
 /// The hash of `unscaled / 10^scale`.
@@ -30,8 +30,8 @@ fn bit_length(integer: &Bound<PyAny>) -> PyResult<u64> {
     integer.call_method0(intern!(integer.py(), "bit_length"))?.extract()
 }
 
-pub fn decimal(decimal: &Bound<PyAny>) -> PyResult<Value<'static>> {
-    Ok(Value::Hashed(decimal_hash(decimal)?, Kinds::DECIMAL))
+pub fn decimal(decimal: &Bound<PyAny>) -> PyResult<Scalar> {
+    Ok(Scalar(decimal_hash(decimal)?, Kinds::DECIMAL))
 }
 
 fn decimal_hash(decimal: &Bound<PyAny>) -> PyResult<KeyHash> {
@@ -80,18 +80,18 @@ fn wide<'py>(py: Python<'py>, digits: &[Bound<PyAny>]) -> PyResult<Bound<'py, Py
 }
 
 /// A `longdouble` can hold more than an `f64` does.
-pub fn numpy_float(float: &Bound<PyAny>) -> PyResult<Value<'static>> {
+pub fn numpy_float(float: &Bound<PyAny>) -> PyResult<Scalar> {
     let nearest: f64 = float.extract()?;
     if float.getattr(intern!(float.py(), "itemsize"))?.le(size_of::<f32>())? {
-        return Ok(Value::hashed(nearest as f32));
+        return Ok(Scalar::of(nearest as f32));
     }
     if nearest.is_nan() || float.eq(nearest)? {
-        return Ok(Value::hashed(nearest));
+        return Ok(Scalar::of(nearest));
     }
     // n / 2^k is n × 5^k / 10^k.
     let (numerator, denominator): (Bound<PyAny>, Bound<PyAny>) =
         float.call_method0("as_integer_ratio")?.extract()?;
     let (py, scale) = (float.py(), bit_length(&denominator)? - 1);
     let unscaled = numerator.mul(PyInt::new(py, 5).pow(scale, py.None())?)?;
-    Ok(Value::Hashed(scaled(&unscaled, scale as i64)?, Kinds::DECIMAL))
+    Ok(Scalar(scaled(&unscaled, scale as i64)?, Kinds::DECIMAL))
 }

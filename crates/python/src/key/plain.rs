@@ -2,9 +2,10 @@
 #![allow(unsafe_code)]
 
 use super::digits;
+use bloomline::Row;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
 
 #[derive(Clone, Copy)]
 pub enum Plain<'a> {
@@ -12,6 +13,7 @@ pub enum Plain<'a> {
     Integer(u64),
     /// Never NaN, which may stand for a missing value.
     Float(f64),
+    Bool(bool),
     Text(&'a [u8]),
     Bytes(&'a [u8]),
 }
@@ -23,6 +25,7 @@ macro_rules! with_plain {
         match $plain {
             Plain::Integer(ref $key) => $body,
             Plain::Float(ref $key) => $body,
+            Plain::Bool(ref $key) => $body,
             Plain::Bytes($key) => $body,
             Plain::Text(text) => {
                 let $key = &bloomline::Text(text);
@@ -33,7 +36,7 @@ macro_rules! with_plain {
 }
 pub(crate) use with_plain;
 
-/// Reads an `int` of 64 bits, a `str`, `bytes` or a `float`, but not their subclasses.
+/// Reads an `int` of 64 bits, a `str`, `bytes`, a `float` or a `bool`, but not their subclasses.
 #[inline(always)]
 pub fn read<'a>(key: &'a Bound<PyAny>) -> Option<Plain<'a>> {
     if key.is_exact_instance_of::<PyInt>() {
@@ -57,7 +60,26 @@ pub fn read<'a>(key: &'a Bound<PyAny>) -> Option<Plain<'a>> {
         // SAFETY: the line above checks the type.
         let float = unsafe { key.cast_unchecked::<PyFloat>() }.value();
         (!float.is_nan()).then_some(Plain::Float(float))
+    } else if key.is_exact_instance_of::<PyBool>() {
+        // SAFETY: the line above checks the type.
+        Some(Plain::Bool(unsafe { key.cast_unchecked::<PyBool>() }.is_true()))
     } else {
         None
     }
+}
+
+/// Gives `work` the parts of a short tuple of plain keys, with no allocation.
+#[inline(always)]
+pub fn with_tuple<R>(key: &Bound<PyAny>, work: impl FnOnce(&Row<Plain>) -> R) -> Option<R> {
+    const MAX_PARTS: usize = 6;
+    // SAFETY: its type is checked first.
+    let tuple = key
+        .is_exact_instance_of::<PyTuple>()
+        .then(|| unsafe { key.cast_unchecked::<PyTuple>() })?;
+    let mut parts = [Plain::Integer(0); MAX_PARTS];
+    let parts = parts.get_mut(..tuple.len())?;
+    for (part, item) in parts.iter_mut().zip(tuple.as_slice()) {
+        *part = read(item)?;
+    }
+    Some(work(&Row(parts)))
 }
