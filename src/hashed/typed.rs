@@ -39,11 +39,10 @@ pub(super) fn hash_lines(
 fn hash_ip_lines(reading: Reading, lines: &[&[u8]], hashes: &mut [u64]) -> usize {
     let (mut addresses, mut done) = ([Ipv6Addr::UNSPECIFIED; RUN], 0);
     loop {
-        let mut count = 0;
-        for (line, slot) in lines[done..].iter().zip(&mut addresses) {
-            let Some(address) = parse::mapped_ip(line) else { break };
-            (*slot, count) = (address, count + 1);
-        }
+        let count = Cpu::best().vectorize(
+            #[inline(always)]
+            || parse::mapped_ips(&lines[done..], &mut addresses),
+        );
         Key::hash_all(&addresses[..count], reading, Cpu::best(), &mut hashes[done..][..count]);
         done += count;
         if count < RUN {

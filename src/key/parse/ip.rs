@@ -1,7 +1,6 @@
 //! IP addresses, from text.
 
 use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use wide::u8x16;
 
 /// An address as the standard library reads it. IPv6 may also have brackets, and a zone.
 #[inline]
@@ -9,16 +8,30 @@ pub fn ip(text: &[u8]) -> Option<IpAddr> {
     dotted(text).map(IpAddr::V4).or_else(|| any_form(text))
 }
 
-/// As [`ip`], in the form that is hashed.
+/// Reads up to `N` lines as [`ip`] does, into the form that is hashed. It stops at the first that
+/// is no address, and says how many it read.
 #[inline(always)]
-pub(crate) fn mapped_ip(text: &[u8]) -> Option<Ipv6Addr> {
-    match dotted(text) {
-        Some(address) => Some(Ipv6Addr::from_bits(0xffff << 32 | u128::from(address.to_bits()))),
-        None => any_form(text).map(|address| match address {
-            IpAddr::V4(address) => address.to_ipv6_mapped(),
-            IpAddr::V6(address) => address,
-        }),
+pub(crate) fn mapped_ips<const N: usize>(lines: &[&[u8]], addresses: &mut [Ipv6Addr; N]) -> usize {
+    let (mut heads, mut tails, mut lens) = ([0; N], [0; N], [0; N]);
+    let lines = &lines[..lines.len().min(N)];
+    for (index, line) in lines.iter().enumerate() {
+        [heads[index], tails[index], lens[index]] = ends(line);
     }
+    let mut bits = [0; N];
+    for index in 0..lines.len() {
+        bits[index] = dotted_bits(heads[index], tails[index], lens[index]);
+    }
+    for (index, line) in lines.iter().enumerate() {
+        addresses[index] = match u32::try_from(bits[index]) {
+            Ok(bits) => Ipv6Addr::from_bits(0xffff << 32 | u128::from(bits)),
+            Err(_) => match any_form(line) {
+                Some(IpAddr::V4(address)) => address.to_ipv6_mapped(),
+                Some(IpAddr::V6(address)) => address,
+                None => return index,
+            },
+        };
+    }
+    lines.len()
 }
 
 #[inline(never)]
@@ -39,46 +52,45 @@ fn any_form(text: &[u8]) -> Option<IpAddr> {
 /// most of what the standard library's parser costs.
 #[inline(always)]
 fn dotted(text: &[u8]) -> Option<Ipv4Addr> {
-    let len = text.len();
-    let (head, tail): (&[u8; 8], _) =
-        (text.first_chunk().filter(|_| len < 16)?, text.last_chunk()?);
-    let bytes = u8x16::from_array(bytemuck::cast([*head, *tail]));
-    // A bit for each byte of the text, from those of its overlapping halves.
-    let places = |found: u8x16| found.to_bitmask() & 0xff | found.to_bitmask() >> 8 << (len - 8);
-    let is = |byte| bytes.simd_eq(u8x16::splat(byte));
-    let (dots, zeros) = (places(is(b'.')), places(is(b'0')));
-    let digits = places(bytes.max(u8x16::splat(b'0')).min(u8x16::splat(b'9')).simd_eq(bytes));
-
-    let starts = dots << 1 | 1;
-    let second_dot = dots & dots.wrapping_sub(1);
-    let third_dot = second_dot & second_dot.wrapping_sub(1);
-    let others = (digits | dots) ^ ((1 << len) - 1);
-    let empty = starts & !digits;
-    let padded = starts & zeros & digits >> 1;
-    let long = digits & digits >> 1 & digits >> 2 & digits >> 3;
-    if others | empty | padded | long != 0 || !third_dot.is_power_of_two() {
-        return None;
-    }
-
-    // The head holds the first two numbers, and the tail the last two.
-    let [first, second, third] = [dots, second_dot, third_dot].map(u32::trailing_zeros);
-    let (head, tail, len) = (u64::from_le_bytes(*head), u64::from_le_bytes(*tail), len as u32);
-    let numbers = [
-        number(head, first),
-        number(head >> (8 * first + 8), second - first - 1),
-        number(tail >> (8 * (second + 9 - len)), third - second - 1),
-        number(tail >> (8 * (third + 9 - len)), len - third - 1),
-    ];
-    let fits = numbers[0] | numbers[1] | numbers[2] | numbers[3] < 256;
-    fits.then(|| Ipv4Addr::from_bits(numbers.iter().fold(0, |bits, number| bits << 8 | number)))
+    let [head, tail, len] = ends(text);
+    u32::try_from(dotted_bits(head, tail, len)).ok().map(Ipv4Addr::from_bits)
 }
 
-/// The value of the 1 to 3 digits that start these bytes.
+/// The first and the last 8 bytes of a text, and its length.
 #[inline(always)]
-fn number(bytes: u64, width: u32) -> u32 {
-    let digits = (bytes as u32) << (24 - 8 * width);
-    let hundreds_and_ones = (digits & 0x0f_00_0f).wrapping_mul(100 << 16 | 1) >> 16;
-    hundreds_and_ones + 10 * (digits >> 8 & 0xf)
+fn ends(text: &[u8]) -> [u64; 3] {
+    let (Some(head), Some(tail)) = (text.first_chunk(), text.last_chunk()) else { return [0; 3] };
+    [u64::from_le_bytes(*head), u64::from_le_bytes(*tail), text.len() as u64]
+}
+
+/// The address, or a value of more than 32 bits. It is plain arithmetic, so a loop of it vectorizes.
+#[inline(always)]
+fn dotted_bits(head: u64, tail: u64, len: u64) -> u64 {
+    let after = |bytes: u64, skipped: u64| bytes.wrapping_shr((8 * skipped) as u32);
+    // The head holds the first two numbers, and the tail the last two.
+    let (first, first_len) = number(head, b'.');
+    let (second, second_len) = number(after(head, first_len), b'.');
+    let rest = after(tail, (first_len + second_len + 8).wrapping_sub(len) & 7);
+    let (third, third_len) = number(rest, b'.');
+    let (fourth, fourth_len) = number(after(rest, third_len), 0);
+    let is_whole = first_len + second_len + third_len + fourth_len == len + 1;
+    let is_valid = is_whole & (first | second | third | fourth < 256);
+    first << 24 | second << 16 | third << 8 | fourth | u64::from(!is_valid) << 32
+}
+
+/// The number that starts these bytes, and its length with the byte after it. The number is over
+/// 255 unless it is 1 to 3 digits with no leading zero, and that byte is `end`.
+#[inline(always)]
+fn number(bytes: u64, end: u8) -> (u64, u64) {
+    // Digits have this bit, which a dot and a zero byte lack.
+    let (has_second, has_third) = (bytes >> 12 & 1, bytes >> 12 & bytes >> 20 & 1);
+    let width = 1 + has_second + has_third;
+    let digits = (bytes ^ 0x30_30_30) << (24 - 8 * width) & 0xff_ff_ff;
+    let value = 100 * (digits & 0xf) + 10 * (digits >> 8 & 0xf) + (digits >> 16);
+    let not_digits = ((digits + 0x06_06_06) | digits) & 0xf0_f0_f0;
+    let not_ended = (bytes >> (8 * width) ^ u64::from(end)) & 0xff;
+    let padded = has_second & u64::from(bytes & 0xf == 0);
+    (value | (not_digits | not_ended | padded) << 8, width + 1)
 }
 
 /// Why text that is nearly an address was refused.
@@ -110,7 +122,7 @@ mod tests {
             let mut text = Ipv4Addr::from(numbers).to_string().into_bytes();
             for _ in 0..random.random_range(0..3) {
                 let at = random.random_range(0..text.len());
-                let byte = b"0012569../: a\0"[random.random_range(0..14)];
+                let byte = b"0012569../: a\0?p\x10"[random.random_range(0..17)];
                 match random.random_range(0..3) {
                     0 => text[at] = byte,
                     1 => text.insert(at + random.random_range(0..2), byte),

@@ -25,7 +25,7 @@ pub(crate) use hex::{DIGEST_BYTES, digest};
 pub use hex::{hex, uuid};
 pub use integer::{int32, int64};
 pub use ip::ip;
-pub(crate) use ip::mapped_ip;
+pub(crate) use ip::mapped_ips;
 pub(crate) use number::{MAX_NUMBER_BYTES, Number};
 pub(crate) use refusal::quoted;
 pub use refusal::unreadable;
