@@ -34,17 +34,27 @@ impl<K: ArrowDictionaryKeyType> Indices for DictionaryArray<K> {
             let bit = |row| index(row) < of_values.len() && of_values.value(index(row));
             return BooleanBuffer::collect_bool(indices.len(), bit);
         }
-        let bools = Vec::from_iter(of_values);
-        BooleanBuffer::collect_bool(indices.len(), |row| {
-            bools.get(index(row)).is_some_and(|&bit| bit)
-        })
+        // One more, for the indices that are out of range.
+        let bools = Vec::from_iter(of_values.iter().chain([false]));
+        let bit = |index: &K::Native| u8::from(bools[index.as_usize().min(bools.len() - 1)]);
+        let byte =
+            |group: &[K::Native]| group.iter().rfold(0, |byte, index| byte << 1 | bit(index));
+        let (groups, rest) = indices.as_chunks::<8>();
+        let bytes = Vec::from_iter(groups.iter().map(|group| byte(group)).chain([byte(rest)]));
+        BooleanBuffer::new(bytes.into(), 0, indices.len())
     }
 
     fn used(&self, nulls: Option<&NullBuffer>) -> NullBuffer {
         // A byte for each value, since marking a bit would wait on the last mark.
         let (indices, mut used) = (self.keys().values(), vec![false; self.values().len()]);
         match nulls {
-            None => indices.iter().for_each(|index| used[index.as_usize()] = true),
+            None => {
+                // Unrolled, since the loop's own work is as much as a mark's.
+                let mut mark = |index: &K::Native| used[index.as_usize()] = true;
+                let (groups, rest) = indices.as_chunks::<8>();
+                groups.iter().for_each(|group| group.iter().for_each(&mut mark));
+                rest.iter().for_each(mark);
+            }
             Some(nulls) => {
                 nulls.valid_indices().for_each(|row| used[indices[row].as_usize()] = true)
             }
