@@ -164,6 +164,27 @@ macro_rules! empty_like_a_view {
 }
 empty_like_a_view!(BloomView<'_>, AnyView<'_>);
 
+impl AnyFilter {
+    /// Declares the type of an empty filter's keys.
+    ///
+    /// # Errors
+    /// If it already has another type, or holds keys with none.
+    pub fn declare(&mut self, key_type: crate::KeyType) -> Result<()> {
+        let rules = self.key_rules();
+        if rules.key_type == Some(key_type) {
+            return Ok(());
+        }
+        if rules.key_type.is_some() || !self.is_empty() {
+            return Err(crate::Error::key_type(
+                "only an empty filter with no key type can be given one",
+            ));
+        }
+        let key_type = Some(key_type.check_built_in()?);
+        self.core.set_rules(crate::KeyRules { key_type, held: crate::Kinds::NONE, ..rules });
+        Ok(())
+    }
+}
+
 impl Builder<AnyFilter> {
     /// Makes it grow as a [`GrowingFilter`] does.
     pub fn growing(mut self, grows: bool) -> Self {

@@ -118,22 +118,24 @@ impl<'a> Line<'a> {
     }
 
     fn add_key<K: Key>(&mut self, key: &K) {
-        self.add(key.key_kinds(), |reading| Some(key.key_hash_with(reading)));
+        self.add(key.key_kinds(), &|reading| Some(key.key_hash_with(reading)));
     }
 
     pub fn add_parsed(&mut self, key_type: KeyType, line: &[u8]) {
-        self.add(key_type.parsed(), |reading| reading.parse(key_type, line).map(KeyHash::from_raw));
+        self.add(key_type.parsed(), &|reading| {
+            reading.parse(key_type, line).map(KeyHash::from_raw)
+        });
     }
 
-    #[inline(always)]
-    fn add(&mut self, kinds: Kinds, hash: impl Fn(Reading) -> Option<KeyHash>) {
-        let rules = self.rules;
-        let mut add =
-            |reading| hash(reading).map(|hash| self.batch.add_distinct(self.start, hash, kinds));
-        if self.inserts || rules.is_plain(kinds) {
-            add(rules.main_reading(kinds));
-        } else {
-            rules.all_readings(kinds).try_for_each(add);
+    #[inline(never)]
+    fn add(&mut self, kinds: Kinds, hash: &dyn Fn(Reading) -> Option<KeyHash>) {
+        let is_single = self.inserts || self.rules.is_plain(kinds);
+        for reading in self.rules.all_readings(kinds) {
+            let Some(hash) = hash(reading) else { return };
+            self.batch.add_distinct(self.start, hash, kinds);
+            if is_single {
+                return;
+            }
         }
     }
 }

@@ -43,6 +43,23 @@ const ORDINARY: Kinds =
     Kinds::UNKNOWN.or(Kinds::MISSING).or(Kinds::TEXT).or(Kinds::BYTES).or(Kinds::INTEGER);
 
 impl KeyRules {
+    /// The type to declare for a filter of lines that is to merge with this one. `None` if no one
+    /// type suits what it holds, such as fractions, or text beside numbers.
+    pub fn type_for_lines(self, asked: Option<KeyType>) -> Option<KeyType> {
+        let held = self.held.without(Kinds::MISSING);
+        let usual = match held {
+            Kinds::NONE
+            | Kinds::TEXT
+            | Kinds::INTEGER
+            | Kinds::UUID
+            | Kinds::INSTANT
+            | Kinds::ADDRESS => KeyType::suiting(held),
+            _ => None,
+        };
+        let suits = |it: &KeyType| it.values().contains(held) || held.intersects(Kinds::UNKNOWN);
+        self.key_type.or(asked.or(usual).filter(suits))
+    }
+
     /// A reader of lines for this filter. `asked` is the type that the user says they are.
     ///
     /// # Errors
@@ -205,6 +222,7 @@ impl LineReader {
         Ok(())
     }
 
+    #[inline(never)]
     fn push_every_reading(self, batch: &mut KeyBatch, text: &[u8], inserts: bool) -> Result<()> {
         batch.push_row(|batch, _| {
             let mut line = Line::new(self.rules, batch, inserts);

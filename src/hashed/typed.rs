@@ -14,25 +14,24 @@ pub(super) fn hash_lines(
     lines: &[&[u8]],
     hashes: &mut [u64],
 ) -> usize {
-    // A loop for each type keeps the choice out of it.
-    macro_rules! each_as {
-        ($key_type:expr) => {{
-            let parsed = lines.iter().map_while(|line| reading.parse($key_type, line));
-            hashes.iter_mut().zip(parsed).map(|(slot, hash)| *slot = hash).count()
-        }};
-    }
     match key_type {
         KeyType::Text => {
             Key::hash_all(lines, reading, Cpu::best(), hashes);
             lines.len()
         }
         KeyType::Hex => hash_hex_lines(reading, lines, hashes),
-        KeyType::Int32 => each_as!(KeyType::Int32),
-        KeyType::Int64 => each_as!(KeyType::Int64),
-        KeyType::Time => each_as!(KeyType::Time),
         KeyType::Ip => hash_ip_lines(reading, lines, hashes),
-        KeyType::Domain => each_as!(KeyType::Domain),
+        KeyType::Int64 => {
+            hash_each(lines, hashes, |line| parse::int64(line).map(i64::cast_unsigned))
+        }
+        _ => hash_each(lines, hashes, |line| reading.parse(key_type, line)),
     }
+}
+
+#[inline(always)]
+fn hash_each(lines: &[&[u8]], hashes: &mut [u64], hash: impl Fn(&[u8]) -> Option<u64>) -> usize {
+    let parsed = lines.iter().map_while(|line| hash(line));
+    hashes.iter_mut().zip(parsed).map(|(slot, hash)| *slot = hash).count()
 }
 
 /// Reads a run before hashing it, as for hex.

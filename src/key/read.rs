@@ -86,7 +86,7 @@ impl Reading {
     }
 
     /// The hash of text as a value of `key_type`, if it is one.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn parse(self, key_type: KeyType, text: &[u8]) -> Option<u64> {
         let reading = self.of_parts();
         let hash = match key_type {

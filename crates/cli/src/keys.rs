@@ -36,7 +36,8 @@ impl Scheme {
     /// Overwrites `keys` with a row for each text, up to the first fault that is not skipped.
     pub fn read_probes(self, batch: &mut Batch, keys: &mut KeyBatch) {
         let extend = |keys: &mut _, texts: &_| self.reader.extend_probe(keys, texts);
-        read(batch, keys, extend, |_| None);
+        let by_parents = |name: &[u8]| (self.wanted.parents && has_parent(name)).then_some(Ok(()));
+        read(batch, keys, extend, by_parents);
     }
 
     /// Overwrites `inserts`.
@@ -65,6 +66,14 @@ impl Scheme {
 pub fn text_rule(args: &KeyInput, key_type: Option<KeyType>) -> TextRule {
     let is_text = matches!(key_type, None | Some(KeyType::Text));
     TextRule { ignore_case: is_text && args.ignore_case, trim: is_text && args.trim }
+}
+
+/// Says whether text that is no domain name, such as `*.ads.example`, is still a name under a
+/// parent, and not a URL or a row of fields. The parent is a text of its own.
+fn has_parent(name: &[u8]) -> bool {
+    let name = name.trim_ascii();
+    name.split_last().is_some_and(|(_, rest)| rest.contains(&b'.'))
+        && !name.iter().any(|byte| b" \t,;:/|\"@".contains(byte))
 }
 
 /// Says how many texts were keys. One that is not may be taken, or refused, by `otherwise`.

@@ -33,7 +33,8 @@ impl Range {
             }
             Some(host_bits) => Err(format!(
                 "the range {} has 2^{host_bits} addresses, and the limit is 2^{MAX_HOST_BITS}, a \
-                 /{}: check it apart from the filter, and pass --skip-bad-lines",
+                 /{}: a filter holds single addresses, so match such ranges with a tool for \
+                 prefixes, such as ipset or grepcidr",
                 shown(),
                 bits - MAX_HOST_BITS
             )),

@@ -101,7 +101,7 @@ pub(crate) fn hint(text: &[u8]) -> Option<&'static str> {
     if is_dotted && text.split('.').any(is_padded) {
         Some("a number with a leading zero is octal to some programs, so remove the zeros")
     } else if text.parse::<SocketAddr>().is_ok() {
-        Some("it has a port, which is no part of the key")
+        Some("it has a port, so give only the address before it")
     } else {
         let (address, _) = text.split_once('/')?;
         ip(address.as_bytes()).map(|_| "it is a range, and a key is one address")

@@ -37,7 +37,7 @@ Examples:
   bloomline build keys.txt -o keys.bloom --rate 0.001
   bloomline build hashes.txt.gz -o hashes.bloom --delimiter : --field 1 --type hex
   bloomline build users.csv -o emails.bloom --column email --ignore-case --trim
-  bloomline build hosts.txt -o block.bloom --type domain
+  bloomline build hosts.txt -o block.bloom --type domain --rate 1e-6
   seq 1000 | bloomline build -o ids.bloom --type int64 --capacity 1M")]
     Build(Build),
     /// Print the lines whose keys may be in a filter

@@ -38,14 +38,18 @@ pub fn build(args: &Build) -> Result<()> {
 
 fn build_like(args: &Build, path: &Path) -> Result<()> {
     let model = FilterFile::open(path)?;
-    // Where it has no type, the kinds that it holds say how to read lines.
-    let scheme =
-        Scheme::new(model.key_rules(), &args.keys).with_context(|| path.display().to_string())?;
-    let (input, destination) = open(args, scheme.wanted)?;
+    let name = || path.display().to_string();
+    // With no one type, the kinds that the model holds say how to read lines.
+    let mut scheme = Scheme::new(model.key_rules(), &args.keys).with_context(name)?;
     let mut filter = model.empty_like()?;
+    if let Some(key_type) = model.key_rules().type_for_lines(args.keys.key_type) {
+        filter.declare(key_type)?;
+        scheme = Scheme::new(filter.key_rules(), &args.keys)?;
+    }
+    let (input, destination) = open(args, scheme.wanted)?;
     let pass = insert(&mut filter, &input, scheme)?;
     conclude(args, &pass)?;
-    if pass.keys > filter.capacity() && !args.overfill {
+    if !args.overfill {
         fullness::check(&filter, "Build the first part with a larger --capacity")?;
     }
     destination.save(&filter)

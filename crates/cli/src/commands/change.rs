@@ -7,12 +7,16 @@ use crate::input::Input;
 use crate::keys::Scheme;
 use crate::{fullness, report};
 use anyhow::{Context, Result};
-use bloomline::AnyFilter;
+use bloomline::{AnyFilter, KeyType};
 
 pub fn add(args: &Add) -> Result<()> {
     let name = || args.filter.display().to_string();
     let destination = Destination::update(&args.filter)?;
     let mut filter = AnyFilter::load(&args.filter)?;
+    if filter.key_type().is_none() && filter.is_empty() {
+        // Nothing says what its lines are, and a guess would be missed from other programs.
+        filter.declare(args.keys.key_type.unwrap_or(KeyType::Text))?;
+    }
     let scheme = Scheme::new(filter.key_rules(), &args.keys).with_context(name)?;
     let input = Input::to_insert(&args.keys, scheme.wanted)?;
     insert(&mut filter, &input, scheme)?.tally.report_inserts()?;

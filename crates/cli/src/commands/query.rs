@@ -20,7 +20,8 @@ pub fn query(args: &Query) -> Result<bool> {
     }
     let filter = LazyFilter::open(&args.filter).map_err(suggest_format)?;
     let name = || args.filter.display().to_string();
-    let scheme = Scheme::new(filter.rules, &args.keys).with_context(name)?;
+    let mut scheme = Scheme::new(filter.rules, &args.keys).with_context(name)?;
+    scheme.wanted.parents = args.subdomains;
     select(args, scheme.wanted, |batch, keys: &mut KeyBatch, found| {
         scheme.read_probes(batch, keys);
         filter.probe(keys, found)
@@ -80,7 +81,7 @@ fn select<K: Default>(
         bail!("--subdomains needs a filter that was built with --type domain");
     }
     let prints_lines = !args.count && !args.quiet;
-    let mut input = Input::new(&args.keys, Wanted { parents: args.subdomains, ..wanted })?;
+    let mut input = Input::new(&args.keys, wanted)?;
     // Lines may be on their way to the terminal, unless they go to a file.
     if args.quiet || prints_lines && !as_file(io::stdout())?.metadata()?.is_file() {
         input.hide_progress();

@@ -37,9 +37,29 @@ impl<'a> Batch<'a> {
         if self.dropped.last() == Some(&row) {
             return Flow::Continue(());
         }
+        let is_whole_line =
+            self.faults.takes_whole_lines && comments::usual_mark(self.lines[row]).is_none();
+        let message = match way_to_key(self.texts[index]).filter(|_| is_whole_line) {
+            Some(advice) => format!("{message}. If the key is part of the line, {advice}"),
+            None => message,
+        };
         let flow = self.faults.add(self.lines[row], message);
         self.dropped.extend(row..if flow.is_break() { self.lines.len() } else { row + 1 });
         flow
+    }
+}
+
+/// The options that would find the key in text that has several parts.
+fn way_to_key(text: &[u8]) -> Option<&'static str> {
+    let has = |bytes: &[u8]| text.trim_ascii().iter().any(|byte| bytes.contains(byte));
+    if text.starts_with(b"{\"") {
+        Some("name it with --json-field")
+    } else if has(b",\t; ") {
+        Some("give its --column, or its --delimiter and --field")
+    } else {
+        let mut parts = text.split(|&byte| byte == b':');
+        (parts.clone().count() == 2 && !parts.any(|part| part.starts_with(b"/")))
+            .then_some("pass --delimiter :")
     }
 }
 
@@ -50,12 +70,14 @@ pub struct Faults<'a> {
     pub first: Option<(&'a [u8], String)>,
     /// Whether reading goes on past them.
     skips: bool,
+    /// No option named a part of the line.
+    takes_whole_lines: bool,
     comments: &'a Comments,
 }
 
 impl<'a> Faults<'a> {
-    pub fn new(skips: bool, comments: &'a Comments) -> Self {
-        Self { count: 0, first: None, skips, comments }
+    pub fn new(skips: bool, takes_whole_lines: bool, comments: &'a Comments) -> Self {
+        Self { count: 0, first: None, skips, takes_whole_lines, comments }
     }
 
     #[cold]

@@ -39,7 +39,7 @@ impl Position<'_> {
     fn skip(&mut self, count: u64, line: u64, message: &str) -> Result<()> {
         let fault = format!("{}:{line}: {message}", self.name);
         if !self.skips_bad_lines {
-            bail!(fault);
+            bail!("{fault}. --skip-bad-lines goes on past such lines");
         }
         self.tally.skipped += count;
         self.tally.first_skipped.get_or_insert(fault);

@@ -64,7 +64,8 @@ impl Selector {
 
     /// Reads the rows of a `block`, up to the first fault unless those are skipped.
     pub fn read<'a>(&'a self, block: &[u8], rows: &'a [&'a [u8]], arena: &'a Bump) -> Batch<'a> {
-        let faults = Faults::new(self.skips_bad_lines, &self.comments);
+        let faults =
+            Faults::new(self.skips_bad_lines, matches!(self.place, Place::Line), &self.comments);
         // Searching the whole block once spares most rows every check.
         let has_byte_order_marks = rows.iter().any(|row| row.first() == BYTE_ORDER_MARK.first());
         if !has_byte_order_marks && self.are_keys(block, rows) {

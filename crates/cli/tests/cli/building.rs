@@ -1,5 +1,5 @@
 use crate::folder::{Folder, Outcome, lines};
-use bloomline::{KeyType, Layout, TextRule};
+use bloomline::{BloomFilter, Key, KeyType, Layout, TextRule, Timestamp, UuidBytes};
 use std::fs::File;
 
 #[test]
@@ -109,6 +109,34 @@ fn a_filter_like_another_merges_with_it() {
     folder.run("build -o c --like a -t hex").fails("a: the filter holds int64 keys");
     folder.run("build -o small -n 10").ok();
     folder.pipe(lines(0..1000), "build -o c --like small").fails("past twice the target");
+}
+
+#[test]
+fn a_filter_like_one_without_a_type_gets_the_type_that_suits_it() {
+    let (folder, empty) = (Folder::new(), BloomFilter::new(2000, 0.01).unwrap());
+    empty.save(folder.path("model")).unwrap();
+    for (options, key_type) in [("", KeyType::Text), (" -t int64", KeyType::Int64)] {
+        folder.pipe(lines(0..2000), &format!("build -o f --force --like model{options}")).ok();
+        let filter = folder.load("f");
+        assert!(filter.key_type() == Some(key_type) && filter.estimated_keys() < 2100.0);
+    }
+    let uuid = UuidBytes([2; 16]);
+    let cases: [(&dyn Key, &dyn Key, &str, _); 4] = [
+        (&1, &2, "2", Some(KeyType::Int64)),
+        (&UuidBytes([1; 16]), &uuid, &uuid.to_string(), Some(KeyType::Hex)),
+        (&Timestamp::from_days(0), &Timestamp::from_days(1), "1970-01-02", Some(KeyType::Time)),
+        (&0.5, &0.1, "0.1", None),
+    ];
+    for (held, added, line, key_type) in cases {
+        let mut model = empty.clone();
+        model.insert(held);
+        model.save(folder.path("model")).unwrap();
+        folder.pipe(line, "build -o f --force --like model").ok();
+        folder.run("merge model f -o both --force").ok();
+        let both = folder.load("both");
+        assert_eq!(both.key_type(), key_type);
+        assert!(both.try_contains(held).unwrap() && both.try_contains(added).unwrap(), "{line}");
+    }
 }
 
 #[test]

@@ -18,17 +18,17 @@ fn add_follows_the_stored_scheme() {
 }
 
 #[test]
-fn add_to_a_filter_without_a_type_serves_both_readings() {
+fn add_gives_an_empty_filter_a_type() {
     let folder = Folder::new();
     let mut filter = BloomFilter::new(100, 1e-6).unwrap();
     filter.set_metadata(b"made elsewhere").unwrap();
     filter.save(folder.path("f")).unwrap();
+    folder.write("g", folder.read("f"));
     folder.run("add f -k 5").ok();
-    folder.run("add f -k 6 -t int32").ok();
+    folder.run("add g -k 6 -t int32").ok();
+    assert!(folder.load("g").key_type() == Some(KeyType::Int32) && folder.load("g").contains(&6));
     let filter = folder.load("f");
-    assert!(
-        filter.contains(&5) && filter.contains("5") && filter.contains(&6) && !filter.contains("6")
-    );
+    assert!(filter.contains("5") && filter.try_contains(&5).is_err());
     assert_eq!(filter.metadata(), b"made elsewhere");
 }
 

@@ -197,6 +197,32 @@ fn json_lines_are_scanned_by_a_field() {
 }
 
 #[test]
+fn a_name_with_an_odd_label_matches_by_its_parents() {
+    let folder = Folder::new();
+    folder.run("build -o f -t domain -r 1e-9 -k ads.example").ok();
+    let under = "*.ads.example\na+b.c.ads.example.\na\\032b..ads.example\n";
+    assert_eq!(folder.pipe(format!("{under}*.example\n"), "query f --subdomains").ok(), under);
+    for line in ["https://ads.example", "1,ads.example", "ads.exam+ple", "a+b"] {
+        folder.pipe(line, "query f --subdomains").fails(":1: ");
+    }
+}
+
+#[test]
+fn a_line_of_several_parts_is_refused_with_the_options_that_read_it() {
+    let folder = Folder::new();
+    folder.run("build -o f -t ip -k 192.0.2.1").ok();
+    for (line, way_out) in [
+        (DNS, "--json-field"),
+        (APACHE, "--field"),
+        ("1,192.0.2.1", "--column"),
+        ("192.0.2.1:443", "--delimiter :"),
+    ] {
+        folder.pipe(line, "query f").fails(way_out).fails("--skip-bad-lines");
+    }
+    folder.pipe("2001:db8::/48", "add f").fails("a filter holds single addresses");
+}
+
+#[test]
 fn json_values_keep_their_digits_and_lose_their_escapes() {
     let folder = Folder::new();
     let ids = "{\"id\":9007199254740993}\n{\"id\":\"18446744073709551615\"}\n{\"id\":[-1e0]}";
