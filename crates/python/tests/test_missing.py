@@ -102,3 +102,34 @@ def test_a_filter_of_text_takes_pandas_nan_as_missing():
 def test_polars_keeps_nan_and_null_apart():
     series = pl.Series([NAN, None, NAN, None])
     assert exact().add_many(series).tolist() == series.is_first_distinct().to_list()
+
+
+@pytest.mark.parametrize("key_type", ["int64", None])
+def test_ids_that_a_gap_turned_into_floats_are_refused(key_type):
+    ids = [1234567890123456789, None]
+    keys, rounded = BloomFilter(10, 1e-9, key_type=key_type), pd.Series(ids)
+    keys.add(ids[0])
+    before = keys.copy()
+    for batch in rounded, rounded.to_numpy(), rounded.to_frame():
+        for call in keys.update, keys.add_many, keys.contains_many:
+            with pytest.raises(ValueError, match='dtype="Int64"'):
+                call(batch)
+    assert keys == before
+    assert keys.contains_many(pd.Series(ids, dtype="Int64")).tolist() == [True, False]
+    assert keys.contains_many(pd.Series([2**53 - 1, 1e300, None])).tolist() == [False] * 3
+
+
+def test_rounded_ids_are_refused_in_a_row_and_after_dropna():
+    frame = pd.DataFrame({"id": [1234567890123456789, None], "name": ["a", "b"]})
+    rows = exact()
+    rows.add((1234567890123456789, "a"))
+    for keys, batch in (rows, frame), (BloomFilter(key_type="int64"), frame["id"].dropna()):
+        with pytest.raises(ValueError, match="Int64"):
+            keys.contains_many(batch)
+
+
+def test_large_floats_that_are_not_rounded_ids_are_keys():
+    keys = exact()
+    keys.add(2**60)
+    for batch in np.array([2.0**60]), pl.Series([2.0**60, None]), [2.0**60, NAN]:
+        assert keys.contains_many(batch)[0]

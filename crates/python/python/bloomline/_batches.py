@@ -42,16 +42,33 @@ def nan_rows(batch: Any, found: Any) -> Iterable[tuple[Any, list[object]]]:
     return reader.nan_rows(batch, found) if (reader := _reader(batch)) else ()
 
 
+def check_unrounded(batch: Any, is_declared: bool) -> None:
+    """Refuse a batch of large floats, for a filter of integers, if they look like rounded integers.
+
+    NumPy and pandas turn a column of integers into floats to make room for a missing value.
+    """
+    if reader := _reader(batch):
+        unfound = sys.modules["numpy"].zeros(len(batch), bool)
+        if is_declared or any(reader.nan_rows(batch, unfound)):
+            raise ValueError(
+                "the filter holds integers, but this batch has floats of 2**53 or more, which "
+                "would be missed if they are integers that were rounded: read the column with "
+                'dtype="Int64", which keeps integers exact beside missing values'
+            )
+
+
 def _reader(batch: object) -> ModuleType | None:
     """Return the module for a batch from NumPy or pandas."""
     if (numpy := sys.modules.get("numpy")) and isinstance(batch, numpy.ndarray):
         return _import("bloomline._numpy")
-    if (pandas := sys.modules.get("pandas")) and (
-        isinstance(batch, (pandas.Series, pandas.DataFrame, pandas.Index))
-        or isinstance(batch, pandas.api.extensions.ExtensionArray)
-    ):
+    if (pandas := sys.modules.get("pandas")) and isinstance(batch, _pandas_classes(pandas)):
         return _import("bloomline._pandas")
     return None
+
+
+@functools.cache
+def _pandas_classes(pandas: ModuleType) -> tuple[type, ...]:
+    return pandas.Series, pandas.DataFrame, pandas.Index, pandas.api.extensions.ExtensionArray
 
 
 def _polars_pieces(polars: Any, series: Any) -> Iterable[object] | None:

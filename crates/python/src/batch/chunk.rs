@@ -2,8 +2,10 @@
 
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
+use arrow_array::types::Float64Type;
 use bloomline::KeyBatch;
 use pyo3::prelude::*;
+use std::ops::Range;
 
 /// Up to this many keys take a few microseconds, and keep the GIL.
 pub const BRIEF: usize = 4096;
@@ -25,11 +27,24 @@ impl Chunk {
 
     /// Says whether it is a column with a null in a row, or in a row's part.
     pub fn has_nulls(&self) -> bool {
-        fn has_nulls(column: &ArrayRef) -> bool {
-            column.null_count() > 0
-                || column.as_struct_opt().is_some_and(|rows| rows.columns().iter().any(has_nulls))
+        self.any_part(|column| column.null_count() > 0)
+    }
+
+    /// Says whether it is a column with a float to which a 64-bit integer may have been rounded.
+    pub fn has_large_floats(&self) -> bool {
+        const INEXACT: Range<f64> = (1u64 << f64::MANTISSA_DIGITS) as f64..u64::MAX as f64;
+        self.any_part(|column| {
+            let floats = column.as_primitive_opt::<Float64Type>();
+            floats.is_some_and(|floats| floats.iter().flatten().any(|x| INEXACT.contains(&x.abs())))
+        })
+    }
+
+    fn any_part(&self, test: fn(&ArrayRef) -> bool) -> bool {
+        fn any(column: &ArrayRef, test: fn(&ArrayRef) -> bool) -> bool {
+            let parts = column.as_struct_opt().map_or(&[][..], |rows| rows.columns());
+            test(column) || parts.iter().any(|part| any(part, test))
         }
-        matches!(self, Self::Column(column) if has_nulls(column))
+        matches!(self, Self::Column(column) if any(column, test))
     }
 
     pub fn column(&self) -> &ArrayRef {

@@ -1,11 +1,14 @@
 //! Python's objects as hashes, under a native filter's rules.
 
-use super::chunk::{Chunk, Encoder};
+use super::chunk::{Chunk, Encoder, Sink};
+use super::mask::Shape;
+use super::read::read;
 use crate::error::OrRaise;
 use crate::key::plain::{self, with_plain};
 use crate::key::{self, Value};
-use bloomline::{Key, KeyBatch, KeyRules, Kinds, Reading};
+use bloomline::{Key, KeyBatch, KeyRules, KeyType, Kinds, Reading};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use std::cell::Cell;
 
 /// One pass over a batch.
@@ -32,7 +35,30 @@ impl Pass {
             .then(|| Self { reading: self.reading + 1, ..Self::first(self.rules) })
     }
 
-    pub fn hasher<const INSERTS: bool>(&self) -> Hasher<'_, INSERTS> {
+    /// Feeds `sink` the batch, for an insert or for a probe.
+    pub fn read_batch<const INSERTS: bool>(
+        &self,
+        batch: &Bound<PyAny>,
+        sink: Sink,
+    ) -> PyResult<Shape> {
+        static CHECK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        let (held, is_declared) =
+            (self.rules.kinds(), self.rules.key_type() == Some(KeyType::Int64));
+        let held = held | held.of_parts();
+        let mut may_round = is_declared
+            || held.contains(Kinds::INTEGER) && !held.intersects(Kinds::FLOAT64 | Kinds::UNKNOWN);
+        read(batch, &mut self.hasher::<INSERTS>(), &mut |chunk| {
+            if may_round && chunk.has_large_floats() {
+                may_round = false;
+                CHECK
+                    .import(batch.py(), "bloomline._batches", "check_unrounded")?
+                    .call1((batch, is_declared))?;
+            }
+            sink(chunk)
+        })
+    }
+
+    fn hasher<const INSERTS: bool>(&self) -> Hasher<'_, INSERTS> {
         let plain = Kinds::TEXT | Kinds::BYTES | Kinds::INTEGER | Kinds::FLOAT64 | Kinds::BOOL;
         let is_plain = self.rules.is_plain(plain | Kinds::TUPLE);
         Hasher { pass: self, batch: KeyBatch::default(), is_plain }
@@ -56,7 +82,7 @@ impl Pass {
 }
 
 /// Hashes whole keys, for an insert or for a probe.
-pub struct Hasher<'a, const INSERTS: bool> {
+struct Hasher<'a, const INSERTS: bool> {
     pass: &'a Pass,
     batch: KeyBatch,
     /// Whether the rules leave every plain key, and every tuple of them, as it is.
@@ -123,7 +149,7 @@ impl<'a, const INSERTS: bool> Encoder for Hasher<'a, INSERTS> {
 }
 
 /// Hashes one part of each row.
-pub struct PartHasher<'a> {
+struct PartHasher<'a> {
     pass: &'a Pass,
     hashes: Vec<u64>,
     kinds: Kinds,

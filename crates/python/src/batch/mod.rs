@@ -14,5 +14,5 @@ mod strings;
 pub use chunk::{BRIEF, Chunk, Sink};
 pub use hashers::Pass;
 pub use mask::{Shape, answers};
-pub use read::{read, steps, working_bytes};
+pub use read::{steps, working_bytes};
 pub use stated::Stated;

@@ -38,9 +38,7 @@ enum Keys {
 impl Keys {
     fn read_for_insert(self, batch: &Bound<PyAny>, sink: Sink) -> PyResult<Shape> {
         match self {
-            Self::Native(rules) => {
-                batch::read(batch, &mut Pass::first(rules).hasher::<true>(), sink)
-            }
+            Self::Native(rules) => Pass::first(rules).read_batch::<true>(batch, sink),
             Self::Stated(stated) => stated.read(batch, sink),
         }
     }
@@ -147,11 +145,11 @@ impl Engine {
             Keys::Stated(stated) => return stated.read(batch, sink)?.mask(py, &found),
         };
         let mut pass = Pass::first(rules);
-        let shape = batch::read(batch, &mut pass.hasher::<false>(), sink)?;
+        let shape = pass.read_batch::<false>(batch, sink)?;
         has_missing |= pass.met_missing.get();
         while let Some(next) = pass.next() {
             let mut earlier = found.iter_mut();
-            batch::read(batch, &mut next.hasher::<false>(), &mut |chunk| {
+            next.read_batch::<false>(batch, &mut |chunk| {
                 let more = self.probe(py, &chunk)?;
                 earlier.next().into_iter().for_each(|found| *found = &*found | &more);
                 Ok(())
