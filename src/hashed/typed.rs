@@ -21,6 +21,7 @@ pub(super) fn hash_lines(
         }
         KeyType::Hex => hash_hex_lines(reading, lines, hashes),
         KeyType::Ip => hash_ip_lines(reading, lines, hashes),
+        KeyType::Int32 => hash_each(lines, hashes, |line| parse::int32(line).map(|it| it as u64)),
         KeyType::Int64 => {
             hash_each(lines, hashes, |line| parse::int64(line).map(i64::cast_unsigned))
         }
