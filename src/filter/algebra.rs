@@ -12,7 +12,8 @@ use core::ops::DerefMut;
 
 type Other<'a> = Stored<&'a [u8]>;
 
-const LIKE: &str = "Build each part in an empty filter like the first, with empty_like() or --like";
+const LIKE: &str = "Give one filter the capacity for all the keys, and build each part in an empty \
+                    one like it, with empty_like() or --like";
 
 /// The share of a growing filter's rate that a union may use up. The rest is for stages to come.
 const MOST_SPENT: f64 = 0.95;

@@ -156,9 +156,16 @@ impl KeyRules {
             Some(other) => format!("with the key type {other} (--type {other} in the command)"),
             None => "in Rust or Python, with no key type".into(),
         };
+        let forms = match declared {
+            KeyType::Text | KeyType::Domain => "text",
+            KeyType::Int32 | KeyType::Int64 => "text or as numbers",
+            KeyType::Hex => "text or as bytes",
+            KeyType::Time => "text or as dates or instants",
+            KeyType::Ip => "text or as addresses (IpAddr, ipaddress.ip_address)",
+        };
         Error::key_type(format_args!(
             "the filter's key type is {declared}, so it would miss {kinds} keys: give them as \
-             text, or build the filter {rebuilt}"
+             {forms}, or build the filter {rebuilt}"
         ))
     }
 
