@@ -45,7 +45,7 @@ impl Store {
     }
 
     fn get(&mut self, key: &str) -> Result<Option<String>> {
-        // These filters have no text rule or key type. If they had, `filter.hash(key)` would apply it.
+        // These filters have no text rule or key type. If they had, `filter.hash(key)?` would apply it.
         let hash = KeyHash::of(key);
         for (path, filter) in &self.tables {
             if !BloomView::from_bytes_unverified(filter)?.contains(&hash) {

@@ -56,6 +56,12 @@ impl AtomicBloomFilter {
         !self.core.array.visit_one(true, hash)
     }
 
+    /// [`insert`](Self::insert) that refuses a key which the filter's
+    /// [`KeyType`](crate::KeyType) does not take.
+    pub fn try_insert<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
+        keys::check(self.core.rules(), &[key]).map(|()| self.insert(key))
+    }
+
     /// Adds every key.
     pub fn insert_batch<K: Key>(&self, keys: &[K]) {
         self.core.insert_batch(keys, None);

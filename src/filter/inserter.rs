@@ -74,6 +74,13 @@ fn flush(core: &mut Stored<Memory>, hashes: &[u64]) {
     _ = core.put(hashes, Kinds::NONE, None, WhenFull::Overfill);
 }
 
+impl<K: Key> Extend<K> for Inserter<'_> {
+    #[inline]
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        keys.into_iter().for_each(|key| self.push(&key));
+    }
+}
+
 impl Drop for Inserter<'_> {
     #[inline(always)]
     fn drop(&mut self) {

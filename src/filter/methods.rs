@@ -185,12 +185,16 @@ macro_rules! inspect_calls {
             fixed.map_or(usize::MAX, |(plan, fill)| $crate::sizing::load::room(&plan, fill))
         }
 
-        /// The hash under which it holds a key. That serves every filter with the same text rule
-        /// and key type, so a key that is probed in many is hashed once.
+        /// The hash under which it holds a key, so that a key that is probed in many like filters
+        /// is hashed once.
+        ///
+        /// # Errors
+        /// If the filter's key type does not take the key, or the filter may hold it under more
+        /// than one hash, as one with a key type and unknown kinds may. Pass the key itself then.
         #[inline]
-        pub fn hash<K: $crate::Key + ?Sized>(&self, key: &K) -> $crate::KeyHash {
-            let rules = self.core.rules();
-            $crate::KeyHash::from_raw($crate::filter::keys::admit(rules, rules.plain(), key).0)
+        pub fn hash<K: $crate::Key + ?Sized>(&self, key: &K) -> $crate::Result<$crate::KeyHash> {
+            $crate::filter::keys::detached_hash(self.core.rules(), key)
+                .map($crate::KeyHash::from_raw)
         }
 
         /// Its declared type.

@@ -53,6 +53,10 @@ pub struct AnyView<'a> {
 /// assert!(!is_stale(&BloomFilter::new(10, 0.01)?) && !is_stale(&GrowingFilter::new(10, 0.01)?));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot lend its bits",
+    note = "for an `AtomicBloomFilter`, pass its `snapshot()`"
+)]
 pub trait AsView {
     /// The same filter, with its blocks borrowed.
     fn as_view(&self) -> AnyView<'_>;

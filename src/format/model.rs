@@ -125,8 +125,9 @@ impl Holds {
     pub(crate) fn check(&self, layout: Layout, grows: bool, rule: TextRule) -> Result<()> {
         let refuse = |what: core::fmt::Arguments| {
             let name = self.name;
+            let growing = if grows && rule == TextRule::NONE { "GrowingFilter, " } else { "" };
             Err(Error::mismatch(format_args!(
-                "{name} cannot hold a filter {what}; AnyFilter and AnyView can"
+                "{name} cannot hold a filter {what}; {growing}AnyFilter and AnyView can"
             )))
         };
         if self.grows == Some(!grows) {

@@ -15,13 +15,14 @@ use crate::simd::Cpu;
 /// |---|---|
 /// | integers, `NonZero`, floats, `bool`, [`Decimal`](crate::Decimal), [`BigDecimal`](crate::BigDecimal) | the exact number; one zero and one NaN |
 /// | `str`, `char`, `OsStr`, `[u8]`, `Bytes`, `Uuid` | the bytes |
-/// | paths | the text of their components, with `/` between them |
+/// | paths | the text of their components, with `/` between them: `a//b/` is `"a/b"` |
 /// | [`Timestamp`](crate::Timestamp), `SystemTime` | the instant |
 /// | [`TimeSpan`](crate::TimeSpan), `Duration` | the length of time |
 /// | IP addresses | the 16 bytes of the IPv6 or IPv6-mapped address |
-/// | tuples, derived structs, socket addresses | the parts in order |
+/// | tuples, derived structs | the parts in order |
+/// | socket addresses | the tuple of the address and the port |
 /// | slices, vectors and arrays | the items in order |
-/// | `Option` | the value in it; `None` is Python's missing value |
+/// | `Option` | the value in it, so `Some(None)` is `None`, which is Python's missing value |
 ///
 /// ```
 /// use bloomline::{Decimal, KeyHash};
@@ -34,7 +35,8 @@ use crate::simd::Cpu;
 /// # Your own types
 /// With the `derive` feature, write `#[derive(bloomline::Key)]`. To choose the fields that identify
 /// a value, implement [`key_hash`](Self::key_hash) alone, and pass them on. A filter that takes such
-/// a key no longer knows its [`Kinds`], and does not parse it as a [`KeyType`](crate::KeyType).
+/// a key no longer knows its [`Kinds`]. Without `std`, it does not parse one as a
+/// [`KeyType`](crate::KeyType) either.
 ///
 /// ```
 /// use bloomline::{Key, KeyHash, TextRule};
@@ -135,7 +137,7 @@ pub trait Key {
 /// A hashed key: hash once, and probe any number of filters, whatever their sizes and seeds.
 ///
 /// Take it from a filter's `hash`. It then holds for every filter with the same text rule and key
-/// type. A filter that takes a hash no longer knows its [`Kinds`].
+/// type whose own `hash` would not refuse the key. A filter that takes a hash no longer knows its [`Kinds`].
 ///
 /// ```
 /// use bloomline::{AnyFilter, TextRule};
@@ -143,7 +145,7 @@ pub trait Key {
 /// let rule = TextRule { ignore_case: true, trim: false };
 /// let mut filter = AnyFilter::builder().capacity(100).text_rule(rule).build()?;
 /// filter.insert("alice");
-/// assert!(filter.contains(&filter.hash("Alice")));
+/// assert!(filter.contains(&filter.hash("Alice")?));
 /// # Ok::<(), bloomline::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -105,6 +105,16 @@ impl Reading {
         Some(hash.0)
     }
 
+    #[inline(always)]
+    pub(super) fn parse_forwarded(self, text: &[u8], kind: Kinds) -> Option<u64> {
+        #[cold]
+        fn parse(reading: Reading, key_type: KeyType, text: &[u8], kind: Kinds) -> Option<u64> {
+            key_type.spellings().intersects(kind).then(|| reading.parse(key_type, text))?
+        }
+        let Conversion::Forwarded(key_type) = self.conversion else { return None };
+        parse(self, key_type, text, kind)
+    }
+
     #[cold]
     fn unreadable(self, text: Option<&[u8]>) -> Error {
         let Conversion::Parse { key_type, .. } = self.conversion else {

@@ -35,6 +35,9 @@ pub(crate) enum Conversion {
         key_type: KeyType,
         is_strict: bool,
     },
+    /// As `Parse`, for text that a hand-written key passes on, which only that text can see.
+    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    Forwarded(KeyType),
     /// Whole numbers, UUIDs and addresses become their text.
     Spell {
         is_signed: bool,
@@ -57,11 +60,11 @@ impl Quirks {
     pub const VERSION_1: Self = Self { flattens_tuples: true, rules_ids: true, spares_ids: false };
 }
 
-// A hand-written `Key` passes on only a `TextRule`, so the rest of the reading reaches the tuples
-// and addresses in it this way.
+// A hand-written `Key` passes on only a `TextRule`, so the rest of the reading reaches the tuples,
+// addresses and text in it this way.
 #[cfg(feature = "std")]
 std::thread_local! {
-    static QUIRKS: core::cell::Cell<Quirks> = const { core::cell::Cell::new(Quirks::NONE) };
+    static LENT: core::cell::Cell<Reading> = const { core::cell::Cell::new(Reading::PLAIN) };
 }
 
 impl Reading {
@@ -99,7 +102,15 @@ impl Reading {
     }
 
     #[inline(always)]
+    pub(super) fn hash_text(self, text: &[u8]) -> u64 {
+        self.parse_forwarded(text, Kinds::TEXT).unwrap_or_else(|| self.text_rule.hash(text))
+    }
+
+    #[inline(always)]
     pub(super) fn hash_bytes(self, bytes: &[u8]) -> u64 {
+        if let Some(hash) = self.parse_forwarded(bytes, Kinds::BYTES) {
+            return hash;
+        }
         let is_ruled = self.text_rule != TextRule::NONE;
         let is_spared = is_ruled && self.quirks.spares_ids && bytes.len() == 16;
         if is_spared { TextRule::NONE } else { self.text_rule }.hash(bytes)
@@ -115,14 +126,21 @@ impl Reading {
     pub(super) fn lend<R>(self, hash: impl FnOnce(TextRule) -> R) -> R {
         #[cfg(feature = "std")]
         let _restore = {
-            struct Restore(Quirks);
+            struct Restore(Reading);
             impl Drop for Restore {
                 #[inline]
                 fn drop(&mut self) {
-                    QUIRKS.set(self.0);
+                    LENT.set(self.0);
                 }
             }
-            (self.quirks != Quirks::NONE).then(|| Restore(QUIRKS.replace(self.quirks)))
+            let conversion = match self.conversion {
+                Conversion::Parse { key_type, .. } | Conversion::Forwarded(key_type) => {
+                    Conversion::Forwarded(key_type)
+                }
+                _ => Conversion::None,
+            };
+            let lent = Self { quirks: self.quirks, conversion, ..Self::PLAIN };
+            (lent != Self::PLAIN).then(|| Restore(LENT.replace(lent)))
         };
         hash(self.text_rule)
     }
@@ -133,9 +151,9 @@ impl From<TextRule> for Reading {
     #[inline(always)]
     fn from(text_rule: TextRule) -> Self {
         #[cfg(feature = "std")]
-        let quirks = QUIRKS.get();
+        let lent = LENT.get();
         #[cfg(not(feature = "std"))]
-        let quirks = Quirks::NONE;
-        Self { text_rule, quirks, ..Self::PLAIN }
+        let lent = Self::PLAIN;
+        Self { text_rule, ..lent }
     }
 }

@@ -182,6 +182,9 @@ impl KeyRules {
             let with_text = Kinds::STRINGS | Kinds::TUPLE | Kinds::SEQUENCE | Kinds::HAND_WRITTEN;
             plain = plain.without(with_text);
         }
+        if self.key_type.is_some_and(|key_type| key_type != KeyType::Text) {
+            plain = plain.without(Kinds::HAND_WRITTEN);
+        }
         if self.version != HashVersion::Second {
             plain = plain.without(Kinds::NESTED | Kinds::HAND_WRITTEN);
         }
@@ -192,10 +195,11 @@ impl KeyRules {
     #[inline]
     pub(crate) fn main_reading(self, kinds: Kinds) -> Reading {
         let conversion = match self.key_type {
-            Some(key_type) if kinds.intersects(key_type.spellings()) => {
+            None | Some(KeyType::Text) => Conversion::None,
+            Some(key_type) if kinds.intersects(key_type.spellings() | Kinds::HAND_WRITTEN) => {
                 Conversion::Parse { key_type, is_strict: self.strict_type().is_some() }
             }
-            _ => Conversion::None,
+            Some(_) => Conversion::None,
         };
         let is_old = self.version != HashVersion::Second && kinds.intersects(self.hashed_apart());
         let quirks = if is_old { Quirks::VERSION_1 } else { Quirks::NONE };

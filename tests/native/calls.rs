@@ -12,7 +12,9 @@ fn check_all_forms<K: Key + Sync>(keys: &[K]) {
         extended.extend(inserted.iter().filter(|_| true));
         let mut others = [(); 3].map(|()| filter.empty_like().unwrap());
         let mut inserter = others[0].inserter();
-        inserted.iter().for_each(|key| inserter.push(key));
+        let (pushed, rest) = inserted.split_at(inserted.len() / 2);
+        pushed.iter().for_each(|key| inserter.push(key));
+        inserter.extend(rest);
         drop(inserter);
         others[1].try_insert_batch(inserted).unwrap();
         others[2].par_extend(inserted);

@@ -69,11 +69,41 @@ fn text_is_read_as_the_declared_type() {
                 finds(&filter, text) && finds(&filter, value) && !finds(&filter, other),
                 "{text}"
             );
-            assert!(
-                filter.contains(&filter.hash(text)) && !filter.kinds().contains(Kinds::UNKNOWN)
-            );
+            assert!(finds(&filter, ByHand(text)) && finds(&filter, ByHand(value)), "{text}");
+            assert!(!finds(&filter, ByHand(other)) && !filter.kinds().contains(Kinds::UNKNOWN));
+            assert!(filter.contains(&filter.hash(text).unwrap()));
         }
+        let by_hand = with(typed(key_type), &ByHand(text));
+        assert!(finds(&by_hand, text) && finds(&by_hand, value) && finds(&by_hand, ByHand(text)));
     }
+}
+
+struct ByHand<K>(K);
+
+impl<K: Key> Key for ByHand<K> {
+    fn key_hash(&self, rule: TextRule) -> KeyHash {
+        self.0.key_hash(rule)
+    }
+}
+
+#[test]
+fn a_hash_that_could_miss_its_key_is_refused() {
+    let mut numbers = typed(KeyType::Int64);
+    assert_fails(numbers.hash(&ip("10.0.0.1")), "would miss ip keys");
+    assert_fails(numbers.hash("ten"), "is not an int64");
+
+    numbers.union_with(&with(with(typed(None), "10"), &KeyHash::of("z"))).unwrap();
+    assert!(finds(&numbers, "10") && finds(&numbers, ByHand("10")));
+    assert_fails(numbers.hash("10"), "more than one hash");
+    assert_eq!(numbers.hash(&10).unwrap(), KeyHash::of(&10));
+}
+
+#[test]
+fn an_atomic_filter_refuses_a_wrong_key() {
+    let ids = BloomFilter::builder().capacity(100).key_type(KeyType::Int64).build().unwrap();
+    let ids = AtomicBloomFilter::from(ids);
+    assert_fails(ids.try_insert("ten"), "is not an int64");
+    assert!(ids.is_empty() && ids.try_insert("10").unwrap() && ids.contains(&10));
 }
 
 #[test]

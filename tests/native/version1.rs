@@ -49,7 +49,7 @@ fn the_metadata_becomes_the_type_and_no_key_is_refused() {
 fn nested_tuples_and_ruled_addresses_keep_their_hashes() {
     let (nested, key) = (old!("nested"), ("a", ("b", 443)));
     assert!(finds(&nested, key) && finds(&nested, (("c", "d"), 1)) && finds(&nested, ByHand(key)));
-    assert!(finds(&nested, nested.hash(&key)) && !finds(&nested, ("a", ("b", 80))));
+    assert!(finds(&nested, nested.hash(&key).unwrap()) && !finds(&nested, ("a", ("b", 80))));
 
     let (ruled, address) = (old!("ignore-case"), Ipv4Addr::new(10, 0, 0, 65));
     assert!(finds(&ruled, address) && finds(&ruled, ByHand(address)));

@@ -22,7 +22,7 @@ pub struct Text<'a>(pub &'a [u8]);
 macro_rules! text_keys {
     ($($type:ty: |$text:ident| $bytes:expr),+) => {$(
         impl Key for $type {
-            read_as!(|$text, reading| hash: KeyHash(reading.text_rule.hash($bytes)), kinds: Kinds::TEXT);
+            read_as!(|$text, reading| hash: KeyHash(reading.hash_text($bytes)), kinds: Kinds::TEXT);
 
             #[inline(always)]
             fn bytes_hint(&self) -> Option<&[u8]> {
