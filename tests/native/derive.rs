@@ -55,3 +55,12 @@ fn it_follows_the_filters_rules() {
     visits.insert(&Visit { user: 7, page: "/Home" });
     assert!(visits.contains(&(7, "/home")) && !visits.contains(&(7, "/away")));
 }
+
+#[test]
+fn a_marker_is_no_part_of_a_key() {
+    struct User;
+    #[derive(Key)]
+    struct Id<T>(u64, std::marker::PhantomData<T>);
+
+    assert_eq!(KeyHash::of(&Id::<User>(7, std::marker::PhantomData)), KeyHash::of(&7));
+}

@@ -1,10 +1,10 @@
 //! `#[derive(Key)]` for bloomline. Use it through bloomline's `derive` feature.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, parse_macro_input, parse_quote};
+use syn::{Data, DeriveInput, Error, Fields, Type, parse_macro_input, parse_quote};
 
 /// Makes a struct or an enum a `Key`, with a hash that is the same on every platform.
 ///
@@ -15,8 +15,8 @@ use syn::{Data, DeriveInput, Error, Fields, parse_macro_input, parse_quote};
 /// | a variant with no fields | its name, as text |
 /// | a variant with fields | the tuple of its name, then its fields |
 ///
-/// So a stored filter still finds a key after fields are renamed or variants are reordered, but
-/// not after fields are reordered or a variant is renamed.
+/// A `PhantomData` field does not count. A stored filter still finds a key after fields are renamed
+/// or variants are reordered, but not after fields are reordered or a variant is renamed.
 ///
 /// ```
 /// use bloomline::{Key, KeyHash};
@@ -41,21 +41,37 @@ struct Case {
     pattern: TokenStream,
     /// A reference to each part of its key.
     parts: Vec<TokenStream>,
+    /// The types of those parts.
+    types: TokenStream,
+}
+
+fn is_phantom(ty: &Type) -> bool {
+    matches!(ty, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "PhantomData"))
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == *name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
 }
 
 impl Case {
     fn new(path: TokenStream, name: Option<String>, fields: &Fields) -> Self {
-        let bindings = Vec::from_iter(fields.iter().enumerate().map(|(index, field)| {
-            let binding = format_ident!("__part{index}", span = field.ty.span());
-            quote_spanned!(field.ty.span()=> #binding)
+        let (members, types): (Vec<_>, Vec<_>) = (fields.members().zip(fields))
+            .filter_map(|(member, field)| (!is_phantom(&field.ty)).then_some((member, &field.ty)))
+            .unzip();
+        let bindings = Vec::from_iter(types.iter().enumerate().map(|(index, ty)| {
+            let binding = format_ident!("__part{index}", span = ty.span());
+            quote_spanned!(ty.span()=> #binding)
         }));
-        let members = fields.members();
-        let pattern = quote!(#path { #(#members: ref #bindings),* });
+        let pattern = quote!(#path { #(#members: ref #bindings,)* .. });
         let mut parts = Vec::from_iter(name.map(|name| quote!(#name)).into_iter().chain(bindings));
         if parts.is_empty() {
             parts.push(quote!(&()));
         }
-        Self { pattern, parts }
+        Self { pattern, parts, types: quote!(#(#types)*) }
     }
 
     fn hash(&self) -> TokenStream {
@@ -99,7 +115,9 @@ fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     let (hash, kinds, bytes) = (matching(Case::hash), matching(Case::kinds), matching(Case::bytes));
 
     for parameter in input.generics.type_params_mut() {
-        parameter.bounds.push(parse_quote!(::bloomline::Key));
+        if cases.iter().any(|case| mentions(case.types.clone(), &parameter.ident)) {
+            parameter.bounds.push(parse_quote!(::bloomline::Key));
+        }
     }
     let (name, (parameters, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
     Ok(quote! {
