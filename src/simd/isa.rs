@@ -107,11 +107,11 @@ impl Lanes for u64 {
     }
 }
 
-/// Reads a lane from memory. The compiler would extract it from its vector, which costs more.
+/// Reads memory just as written. The compiler would extract a lane from its vector, which costs more.
 #[inline(always)]
-pub(crate) fn load(lane: &u64) -> u64 {
+pub(crate) fn load<T: Copy>(value: &T) -> T {
     // SAFETY: it is a reference.
-    unsafe { core::ptr::read_volatile(lane) }
+    unsafe { core::ptr::read_volatile(value) }
 }
 
 /// Hides a value's origin, at no cost. LLVM would merge the shift that follows a 128-bit product

@@ -2,7 +2,7 @@
 
 use super::cache::{LAST_CACHE_BYTES, outgrows_cache, prefetch};
 use super::cpu::Cpu;
-use super::isa::{GROUP, Isa, Task, opaque};
+use super::isa::{GROUP, Isa, Task, load, opaque};
 use crate::bitmap;
 use core::hint::assert_unchecked;
 use core::mem::MaybeUninit;
@@ -179,7 +179,8 @@ impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> u64 {
-        let Self(batch, hashes) = self;
+        // Otherwise one wide load reads its fields, and stalls on the caller's stores of them.
+        let (batch, hashes) = (Batch { scheme: load(&self.0.scheme), ..self.0 }, self.1);
         // SAFETY: `run` checked this.
         unsafe { assert_unchecked((GROUP..=SHORT).contains(&hashes.len())) };
         let mut spots = [MaybeUninit::<S::Spots>::uninit(); SHORT / GROUP];

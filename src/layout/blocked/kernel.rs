@@ -92,8 +92,7 @@ unsafe impl<const K: usize, const DRAWN: bool> Scheme for Kernel<K, DRAWN> {
     #[inline(always)]
     fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Spots<K> {
         let hashes = isa.lanes(hashes);
-        // Opaque, or its load is widened over the next field, and stalls on their two stores.
-        let mixed = if DRAWN { hashes } else { mixer::mix(hashes, opaque(self.salt)) };
+        let mixed = if DRAWN { hashes } else { mixer::mix(hashes, self.salt) };
         let (offsets, [first, second]) = pattern::locate(K, mixed.scale(self.blocks).shl(6), mixed);
         // Only AVX2's shifts need the unused bits clear.
         let used = mixed.splat(if !I::HAS_AVX2 || I::HAS_AVX512 && K != 4 {
