@@ -99,10 +99,10 @@ impl<M> Array<M> {
         self.inserts.admits(class)
     }
 
-    /// Whether a batch beats single calls. Keys that are not `hashed` yet go through scratch, and
-    /// reading that back stalls. From 64 keys on it always does.
+    /// Whether a batch beats single calls. It starts sooner if it `is_direct`: its keys are their
+    /// own hashes, and it is not an insert that answers. From 64 keys on it always does.
     #[inline(always)]
-    pub(crate) fn batch_pays(&self, keys: usize, hashed: bool) -> bool {
+    pub(crate) fn batch_pays(&self, keys: usize, is_direct: bool) -> bool {
         // Measured in single calls. A batch takes whole groups, and an unusual call is dearer.
         let groups = keys.div_ceil(GROUP);
         let cost = match self.cpu() {
@@ -112,7 +112,7 @@ impl<M> Array<M> {
             cpu if cpu.has_avx512() => 3 + 5 * groups,
             _ => 4 + 6 * groups,
         };
-        keys >= cost + if hashed { 0 } else { 6 }
+        keys >= cost + if is_direct { 0 } else { 6 }
     }
 
     #[inline(always)]

@@ -69,7 +69,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
 
     #[inline(always)]
     pub(crate) fn insert_batch<K: Key>(&mut self, keys: &[K], new: Option<&mut [u64]>) {
-        if !self.first.batch_pays(keys.len(), K::as_hashes(keys).is_some()) {
+        if !self.first.batch_pays(keys.len(), K::as_hashes(keys).is_some() && new.is_none()) {
             let mut word = 0;
             for (index, key) in keys.iter().enumerate() {
                 word |= u64::from(self.insert(key)) << index;

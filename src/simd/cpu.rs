@@ -42,18 +42,18 @@ impl Cpu {
 
     #[inline(always)]
     pub(crate) fn run<T: Task>(self, task: T) -> T::Output {
-        match self.0 {
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            // SAFETY: both constructors checked that the CPU supports `self.0`.
-            Backend::Avx512 if T::USES_VBMI => unsafe { super::avx512::run_with_vbmi(task) },
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            // SAFETY: as above.
-            Backend::Avx512 | Backend::Avx512Bw => unsafe { super::avx512::run(task) },
-            #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-            // SAFETY: as above.
-            Backend::Avx2 => unsafe { super::avx2::run(task) },
-            _ => super::portable::run(task),
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        // SAFETY: both constructors checked that the CPU supports `self.0`, and so each before it.
+        unsafe {
+            if const { matches!(T::BEST, Backend::Avx512) } && self.0 == Backend::Avx512 {
+                return super::avx512::run_with_vbmi(task);
+            } else if const { !matches!(T::BEST, Backend::Avx2) } && self.has_avx512() {
+                return super::avx512::run(task);
+            } else if self.has_avx2() {
+                return super::avx2::run(task);
+            }
         }
+        super::portable::run(task)
     }
 
     /// Lets the compiler use this back end's instructions in an `#[inline(always)]` closure.

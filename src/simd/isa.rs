@@ -1,5 +1,7 @@
 //! What each instruction set provides.
 
+use super::backend::Backend;
+
 /// Keys that go through each step together.
 pub(crate) const GROUP: usize = 8;
 
@@ -36,8 +38,8 @@ pub(crate) trait Isa: Copy {
 /// Work that is compiled once for each instruction set. `run` must be `#[inline(always)]`.
 pub(crate) trait Task {
     type Output;
-    /// Whether it has code of its own for AVX-512 with VBMI.
-    const USES_VBMI: bool = false;
+    /// The last back end that it is compiled for. Later ones run that code.
+    const BEST: Backend = Backend::Avx512Bw;
 
     fn run<I: Isa>(self, isa: I) -> Self::Output;
 }
@@ -112,6 +114,12 @@ impl Lanes for u64 {
 pub(crate) fn load<T: Copy>(value: &T) -> T {
     // SAFETY: it is a reference.
     unsafe { core::ptr::read_volatile(value) }
+}
+
+/// [`GROUP`], as the bound of a loop that is not worth the build time of unrolling.
+#[inline(always)]
+pub(crate) fn rolled() -> usize {
+    opaque(GROUP as u64) as usize
 }
 
 /// Hides a value's origin, at no cost. LLVM would merge the shift that follows a 128-bit product

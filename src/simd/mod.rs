@@ -27,4 +27,4 @@ pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, prefetch};
 pub(crate) use cpu::Cpu;
 #[cfg(feature = "rayon")]
 pub(crate) use isa::Task;
-pub(crate) use isa::{GROUP, Isa, Lanes, load, opaque, scale_by_halves};
+pub(crate) use isa::{GROUP, Isa, Lanes, load, opaque, rolled, scale_by_halves};

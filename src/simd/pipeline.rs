@@ -1,8 +1,9 @@
 //! The batch loop: work out where keys' bits lie, prefetch them, and visit them a little later.
 
+use super::backend::Backend;
 use super::cache::{LAST_CACHE_BYTES, outgrows_cache, prefetch};
 use super::cpu::Cpu;
-use super::isa::{GROUP, Isa, Task, load, opaque};
+use super::isa::{GROUP, Isa, Task, load, opaque, rolled};
 use crate::bitmap;
 use core::hint::assert_unchecked;
 use core::mem::MaybeUninit;
@@ -58,7 +59,7 @@ pub(crate) trait Visit<S: Scheme>: Copy {
     /// Whether it is worth compiling the loop for short batches too.
     const TAKES_SHORT: bool = true;
     const ALWAYS_PREFETCH: bool = false;
-    const USES_VBMI: bool = false;
+    const BEST: Backend = Backend::Avx512Bw;
 
     /// Bit `i` of the result is key `i`'s answer.
     ///
@@ -82,7 +83,7 @@ pub(crate) unsafe fn run<S: Scheme, V: Visit<S>>(
     answers: &mut [u64],
 ) {
     let batch = Batch { scheme, visitor, base };
-    if V::TAKES_SHORT && (GROUP..=SHORT).contains(&hashes.len()) {
+    if V::TAKES_SHORT && cpu.has_avx2() && (GROUP..=SHORT).contains(&hashes.len()) {
         let word = cpu.run(Short(batch, hashes));
         if V::ANSWERS {
             answers[0] = word;
@@ -145,15 +146,9 @@ impl<S: Scheme, V: Visit<S>> Batch<S, V> {
     }
 
     #[inline(always)]
-    fn prefetch<I: Isa>(self, isa: I, spots: &S::Spots) {
-        for key in 0..GROUP {
-            prefetch(self.span(isa, spots, key));
-        }
-        let straddles_lines = !self.base.addr().is_multiple_of(S::SPAN_BYTES);
-        if straddles_lines {
-            for key in 0..GROUP {
-                prefetch(self.span(isa, spots, key).wrapping_add(S::SPAN_BYTES - 1));
-            }
+    fn prefetch<I: Isa>(self, isa: I, spots: &S::Spots, keys: usize, byte_in_span: usize) {
+        for key in 0..keys {
+            prefetch(self.span(isa, spots, key % GROUP).wrapping_add(byte_in_span));
         }
     }
 
@@ -175,10 +170,13 @@ struct Short<'a, S, V>(Batch<S, V>, &'a [u64]);
 
 impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
     type Output = u64;
-    const USES_VBMI: bool = V::USES_VBMI;
+    const BEST: Backend = V::BEST;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> u64 {
+        if !I::HAS_AVX2 {
+            unreachable!("the portable loop gains nothing from a short form");
+        }
         // Otherwise one wide load reads its fields, and stalls on the caller's stores of them.
         let (batch, hashes) = (Batch { scheme: load(&self.0.scheme), ..self.0 }, self.1);
         // SAFETY: `run` checked this.
@@ -210,7 +208,7 @@ struct Long<'a, S, V> {
 
 impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
     type Output = ();
-    const USES_VBMI: bool = V::USES_VBMI;
+    const BEST: Backend = V::BEST;
 
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) {
@@ -227,7 +225,7 @@ impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
         // SAFETY: each group that is read was placed in its slot, fewer than `RING` groups ago.
         unsafe {
             for group in 0..prefetched.min(prefetch_ahead) {
-                batch.prefetch(isa, ring[group % RING].assume_init_ref());
+                batch.prefetch(isa, ring[group % RING].assume_init_ref(), rolled(), 0);
             }
             for group in 0..groups {
                 let (placed, fetched) = (group + place_ahead, group + prefetch_ahead);
@@ -236,7 +234,12 @@ impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
                 }
                 if fetched < prefetched {
                     prefetch(hashes.as_ptr().wrapping_add(group * GROUP + HASHES_AHEAD).cast());
-                    batch.prefetch(isa, ring[fetched % RING].assume_init_ref());
+                    let spots = ring[fetched % RING].assume_init_ref();
+                    batch.prefetch(isa, spots, GROUP, 0);
+                    let straddles_lines = !batch.base.addr().is_multiple_of(S::SPAN_BYTES);
+                    if straddles_lines {
+                        batch.prefetch(isa, spots, rolled(), S::SPAN_BYTES - 1);
+                    }
                 }
                 let answer = batch.visit(isa, ring[group % RING].assume_init_ref());
                 if V::ANSWERS {
@@ -260,7 +263,7 @@ pub(crate) fn probe<S: Scheme>(
     struct Test;
     impl<S: Scheme> Visit<S> for Test {
         const WRITES: bool = false;
-        const USES_VBMI: bool = true;
+        const BEST: Backend = Backend::Avx512;
 
         #[inline(always)]
         unsafe fn visit<I: Isa>(
@@ -286,15 +289,16 @@ pub(crate) fn probe<S: Scheme>(
 }
 
 #[derive(Clone, Copy)]
-struct Set<const ANSWERS: bool>;
+pub(crate) struct Set<const ANSWERS: bool>;
 
 impl<S: Scheme, const ANSWERS: bool> Visit<S> for Set<ANSWERS> {
     const ANSWERS: bool = ANSWERS;
+    const TAKES_SHORT: bool = !ANSWERS;
 
     #[inline(always)]
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8 {
         let mut new = 0;
-        for key in 0..GROUP {
+        for key in (0..if I::HAS_AVX2 { GROUP } else { rolled() }).map(|key| key % GROUP) {
             // SAFETY: the caller's promise is the same as ours.
             new |= u8::from(unsafe { S::set(isa, span(key), spots, key) }) << key;
         }
@@ -319,44 +323,4 @@ pub(crate) fn insert<S: Scheme>(
             Some(new) => run(cpu, scheme, Set::<true>, base, hashes, new),
         }
     }
-}
-
-/// Inserts keys whose spans all lie in `range`, which begins at byte `start` of the filter.
-#[cfg(feature = "rayon")]
-pub(crate) fn insert_within<S: Scheme>(
-    cpu: Cpu,
-    scheme: S,
-    range: &mut [u8],
-    start: usize,
-    hashes: &[u64],
-) {
-    /// The first and last addresses at which a span may start.
-    #[derive(Clone, Copy)]
-    struct SetWithin(usize, usize);
-    impl<S: Scheme> Visit<S> for SetWithin {
-        const ANSWERS: bool = false;
-        const TAKES_SHORT: bool = false;
-
-        #[inline(always)]
-        unsafe fn visit<I: Isa>(
-            self,
-            isa: I,
-            span: impl Fn(usize) -> *mut u8,
-            spots: &S::Spots,
-        ) -> u8 {
-            for key in 0..GROUP {
-                let span = span(key);
-                assert!(span.addr().wrapping_sub(self.0) <= self.1 - self.0);
-                // SAFETY: the span was just found to lie in `range`.
-                unsafe { S::set(isa, span, spots, key) };
-            }
-            0
-        }
-    }
-    let visitor = SetWithin(
-        range.as_ptr().addr(),
-        range[S::SPAN_BYTES..].as_ptr_range().end.addr() - S::SPAN_BYTES,
-    );
-    // SAFETY: the visitor checks each span itself.
-    unsafe { run(cpu, scheme, visitor, range.as_mut_ptr().wrapping_sub(start), hashes, &mut []) };
 }

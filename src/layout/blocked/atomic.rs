@@ -6,7 +6,7 @@
 use super::kernel::Kernel;
 use super::pattern::{Spots, for_each_bit, span_bytes};
 use crate::simd::pipeline::{self, Scheme, Visit};
-use crate::simd::{Cpu, GROUP, Isa};
+use crate::simd::{Backend, Cpu, GROUP, Isa, rolled};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// Tests a key's bits, and sets the clear ones if `set`. Says whether all were set before.
@@ -74,6 +74,7 @@ pub(super) fn visit_all<const K: usize>(
         /// Even in a small filter, a block may be in another core's cache.
         const ALWAYS_PREFETCH: bool = true;
         const TAKES_SHORT: bool = false;
+        const BEST: Backend = Backend::Avx2;
 
         #[inline(always)]
         unsafe fn visit<I: Isa>(
@@ -83,7 +84,7 @@ pub(super) fn visit_all<const K: usize>(
             spots: &Spots<K>,
         ) -> u8 {
             let mut found = 0;
-            for key in 0..GROUP {
+            for key in (0..rolled()).map(|key| key % GROUP) {
                 // SAFETY: the span lies in the slice of atomic words below.
                 let span =
                     unsafe { core::slice::from_raw_parts(span(key).cast(), span_bytes(K) / 4) };

@@ -6,7 +6,7 @@ use super::portable;
 use super::{avx2, avx512, inline};
 use crate::mixer;
 use crate::simd::pipeline::Scheme;
-use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, load, opaque};
+use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, load, opaque, rolled};
 
 /// `$x86` if `$condition` holds, which it can only on x86-64, and otherwise `$portable`.
 macro_rules! either {
@@ -20,19 +20,15 @@ macro_rules! either {
     }};
 }
 
-/// With `DRAWN`, its batches take words that are already mixed, in place of hashes.
 #[derive(Clone, Copy)]
-pub(super) struct Kernel<const K: usize, const DRAWN: bool = false> {
+pub(super) struct Kernel<const K: usize> {
     pub salt: u64,
     pub blocks: u32,
+    /// Whether its batches take hashes that are already mixed.
+    pub is_mixed: bool,
 }
 
 impl<const K: usize> Kernel<K> {
-    #[cfg(feature = "rayon")]
-    pub fn drawn(self) -> Kernel<K, true> {
-        Kernel { salt: self.salt, blocks: self.blocks }
-    }
-
     /// The offset of a hash's span in a segment of `len` bytes, and its patterns. Scaling by the
     /// length, not the block count, makes the bounds check one branch.
     #[inline(always)]
@@ -44,6 +40,17 @@ impl<const K: usize> Kernel<K> {
             opaque(((u128::from(mixed) * u128::from(len as u64 & whole)) >> 64) as u64) & whole;
         let (offset, patterns) = pattern::locate(K, block, mixed);
         (offset as usize, patterns)
+    }
+
+    /// What a batch keeps of a hash: its place, and its patterns.
+    #[inline(always)]
+    fn spot<I: Isa, V: Lanes>(self, hash: V) -> [V; 3] {
+        let mixed = if self.is_mixed { hash } else { mixer::mix(hash, self.salt) };
+        let (offset, [first, second]) = pattern::locate(K, mixed.scale(self.blocks).shl(6), mixed);
+        // Only AVX2's shifts need the unused bits clear.
+        let is_avx2 = I::HAS_AVX2 && (!I::HAS_AVX512 || K == 4);
+        let used = mixed.splat(if is_avx2 { PATTERN_BITS } else { u64::MAX });
+        [if scales_late::<I>(K) { mixed } else { offset }, first.and(used), second.and(used)]
     }
 
     #[inline(always)]
@@ -80,7 +87,7 @@ const fn scales_late<I: Isa>(k: usize) -> bool {
 
 // SAFETY: `scale` is below `blocks`, and half a block is added only to half-block spans. With no
 // blocks the offset is 0, which `bytes` still covers.
-unsafe impl<const K: usize, const DRAWN: bool> Scheme for Kernel<K, DRAWN> {
+unsafe impl<const K: usize> Scheme for Kernel<K> {
     type Spots = Spots<K>;
     const SPAN_BYTES: usize = span_bytes(K);
 
@@ -91,17 +98,15 @@ unsafe impl<const K: usize, const DRAWN: bool> Scheme for Kernel<K, DRAWN> {
 
     #[inline(always)]
     fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Spots<K> {
-        let hashes = isa.lanes(hashes);
-        let mixed = if DRAWN { hashes } else { mixer::mix(hashes, self.salt) };
-        let (offsets, [first, second]) = pattern::locate(K, mixed.scale(self.blocks).shl(6), mixed);
-        // Only AVX2's shifts need the unused bits clear.
-        let used = mixed.splat(if !I::HAS_AVX2 || I::HAS_AVX512 && K != 4 {
-            u64::MAX
-        } else {
-            PATTERN_BITS
-        });
-        let places = if scales_late::<I>(K) { mixed } else { offsets };
-        Spots::new(places.into(), first.and(used).into(), second.and(used).into())
+        if !I::HAS_AVX2 {
+            let mut lanes = [[0; GROUP]; 3];
+            for key in (0..rolled()).map(|key| key % GROUP) {
+                [lanes[0][key], lanes[1][key], lanes[2][key]] = self.spot::<I, _>(hashes[key]);
+            }
+            return Spots::new(lanes[0], lanes[1], lanes[2]);
+        }
+        let [places, first, second] = self.spot::<I, _>(isa.lanes(hashes));
+        Spots::new(places.into(), first.into(), second.into())
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! The kernel for any CPU, on `wide`.
 
 use super::pattern::{Spots, pattern_count, span_bytes};
-use crate::simd::GROUP;
+use crate::simd::{GROUP, rolled};
 use bytemuck::cast;
 use wide::{i32x4, u8x16, u32x4, u64x2};
 
@@ -96,7 +96,7 @@ pub(super) unsafe fn test_group<const K: usize>(
     spots: &Spots<K>,
 ) -> u8 {
     let mut found = 0;
-    for key in 0..GROUP {
+    for key in (0..rolled()).map(|key| key % GROUP) {
         let patterns = spots.patterns_of(key).map(|&pattern| pattern);
         // SAFETY: the caller vouches for each span.
         let hit = unsafe { test::<K>(span(key), patterns) };

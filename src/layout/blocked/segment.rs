@@ -20,15 +20,15 @@ macro_rules! with_kernel {
         let Segment { salt, blocks, k } = $segment;
         match k {
             8 => {
-                let $kernel = Kernel::<8> { salt, blocks };
+                let $kernel = Kernel::<8> { salt, blocks, is_mixed: false };
                 $body
             }
             4 => {
-                let $kernel = Kernel::<4> { salt, blocks };
+                let $kernel = Kernel::<4> { salt, blocks, is_mixed: false };
                 $body
             }
             _ => {
-                let $kernel = Kernel::<16> { salt, blocks };
+                let $kernel = Kernel::<16> { salt, blocks, is_mixed: false };
                 $body
             }
         }
@@ -59,13 +59,32 @@ impl Segment {
     /// Inserts mixed hashes whose blocks all lie in `range`, which begins at byte `start`.
     #[cfg(feature = "rayon")]
     pub fn insert_drawn(self, cpu: Cpu, range: &mut [u8], start: usize, words: &[u64]) {
-        with_kernel!(self, |kernel| pipeline::insert_within(
-            cpu,
-            kernel.drawn(),
-            range,
-            start,
-            words
-        ));
+        use crate::simd::{BLOCK_BYTES, Lanes};
+        let (least, most) = cpu.vectorize(
+            #[inline(always)]
+            || {
+                words
+                    .iter()
+                    .fold((u64::MAX, 0), |(least, most), &word| (word.min(least), word.max(most)))
+            },
+        );
+        let offset = |word: u64| word.scale(self.blocks) as usize * BLOCK_BYTES;
+        assert!(
+            words.is_empty()
+                || start <= offset(least) && offset(most) + BLOCK_BYTES <= start + range.len()
+        );
+        let base = range.as_mut_ptr().wrapping_sub(start);
+        // SAFETY: a larger word has a later block, so every block lies in `range`.
+        with_kernel!(self, |kernel| unsafe {
+            pipeline::run(
+                cpu,
+                Kernel { is_mixed: true, ..kernel },
+                pipeline::Set::<false>,
+                base,
+                words,
+                &mut [],
+            );
+        });
     }
 
     /// Says whether all of a key's bits were set, and sets them if `set`.
