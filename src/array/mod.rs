@@ -5,6 +5,8 @@ mod atomic;
 mod blocks;
 pub(crate) mod bytes;
 #[cfg(feature = "rayon")]
+mod crew;
+#[cfg(feature = "rayon")]
 pub(crate) mod parallel;
 mod placement;
 #[cfg(feature = "rayon")]

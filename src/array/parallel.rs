@@ -3,12 +3,13 @@
 
 use super::blocks::Array;
 use super::bytes::union;
+use super::crew;
 use super::share::Sharer;
 use super::subset::CHUNK;
 use crate::memory::Memory;
 use alloc::vec::Vec;
+use core::iter::once;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use rayon::prelude::*;
 
 /// Waking a thread costs about as much as this many keys.
 const MIN_KEYS_PER_WORKER: usize = 1 << 16;
@@ -70,18 +71,16 @@ impl Array<&mut [u8]> {
             }
         };
         let mut copies = Vec::from_iter((1..workers).map(|_| None::<Array<Memory>>));
-        rayon::in_place_scope(|scope| {
-            for slot in &mut copies {
-                scope.spawn(|_| {
-                    if next.load(Relaxed) < keys.len
-                        && let Ok(mut copy) = Array::empty(plan)
-                    {
-                        copy.set_cpu(cpu);
-                        work(&mut slot.insert(copy).borrowed_mut());
-                    }
-                });
+        let targets = once(Ok(&mut *self)).chain(copies.iter_mut().map(Err));
+        crew::for_each(workers, targets, |target| match target {
+            Ok(array) => work(array),
+            Err(slot) if next.load(Relaxed) < keys.len => {
+                if let Ok(mut copy) = Array::empty(plan) {
+                    copy.set_cpu(cpu);
+                    work(&mut slot.insert(copy).borrowed_mut());
+                }
             }
-            work(self);
+            Err(_) => {}
         });
         copies.iter().flatten().for_each(|copy| union(cpu, self.memory, &copy.memory));
     }
@@ -97,8 +96,8 @@ impl Array<&mut [u8]> {
         let mut hashes = Memory::zeroed(8 * round as u64).ok()?;
         for start in (0..keys.len).step_by(round) {
             let hashes = &mut bytemuck::cast_slice_mut(&mut hashes)[..round.min(keys.len - start)];
-            let jobs = hashes.par_chunks_mut(JOB).enumerate();
-            jobs.for_each(|(job, hashes)| (keys.hash)(start + job * JOB, hashes));
+            let jobs = hashes.chunks_mut(JOB).enumerate();
+            crew::for_each(workers, jobs, |(job, hashes)| (keys.hash)(start + job * JOB, hashes));
             sharer.insert(self, hashes);
         }
         Some(())

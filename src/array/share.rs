@@ -1,11 +1,10 @@
 //! Sharing a large array out among threads, each of which owns a range of its blocks.
 
 use super::blocks::Array;
+use super::crew;
 use crate::layout::draw::Draw;
 use crate::memory::Memory;
 use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Lanes};
-use alloc::vec::Vec;
-use rayon::prelude::*;
 
 /// Up to this many workers, it is quicker for each to sift every word for its own than to sort them.
 const MAX_SIFTING_WORKERS: usize = 8;
@@ -19,6 +18,9 @@ const SORTED: usize = 1 << 17;
 /// The most ranges that words are sorted into.
 const RANGES: usize = 256;
 
+/// A sorting worker's scratch: where each range starts, its words sorted, and its words as drawn.
+const PART: usize = RANGES + 1 + 2 * SORTED;
+
 /// Sets the bits of drawn words in a range of a segment, and is told the byte at which it starts.
 type Write<'a> = &'a (dyn Fn(&mut [u8], usize, &[u64]) + Sync);
 
@@ -30,7 +32,7 @@ pub(super) struct Sharer {
 
 impl Sharer {
     pub fn new(workers: usize) -> Option<Self> {
-        let words = if workers <= MAX_SIFTING_WORKERS { SIFTED } else { 2 * SORTED };
+        let words = if workers <= MAX_SIFTING_WORKERS { SIFTED } else { PART };
         Some(Self { workers, scratch: Memory::zeroed((8 * words * workers) as u64).ok()? })
     }
 
@@ -55,16 +57,15 @@ impl Sharer {
     /// Has each worker draw every word, and keep those of its own range.
     fn sift(&mut self, cpu: Cpu, draw: Draw, segment: &mut [u8], hashes: &[u64], write: Write) {
         let share = segment.len().div_ceil(self.workers).next_multiple_of(BLOCK_BYTES);
-        let scratch = bytemuck::cast_slice_mut(&mut self.scratch).par_chunks_mut(SIFTED);
-        segment.par_chunks_mut(share).zip(scratch).enumerate().for_each(
-            |(index, (range, kept))| {
-                let block = |byte| ((index * share + byte) / BLOCK_BYTES) as u32;
-                for hashes in hashes.chunks(SIFTED / draw.room(GROUP) * GROUP) {
-                    let count = draw.within(cpu, block(0)..block(range.len()), hashes, kept);
-                    write(range, index * share, &kept[..count]);
-                }
-            },
-        );
+        let scratch = bytemuck::cast_slice_mut(&mut self.scratch).chunks_mut(SIFTED);
+        let jobs = segment.chunks_mut(share).zip(scratch).enumerate();
+        crew::for_each(self.workers, jobs, |(index, (range, kept))| {
+            let block = |byte| ((index * share + byte) / BLOCK_BYTES) as u32;
+            for hashes in hashes.chunks(SIFTED / draw.room(GROUP) * GROUP) {
+                let count = draw.within(cpu, block(0)..block(range.len()), hashes, kept);
+                write(range, index * share, &kept[..count]);
+            }
+        });
     }
 
     /// Has each worker sort its part of a round's words by range, then write whole ranges.
@@ -75,19 +76,22 @@ impl Sharer {
         let range_of = |word: u64| (word.scale(draw.blocks) >> blocks_log2) as usize;
         let (part, range_bytes) = (SORTED / draw.room(GROUP) * GROUP, BLOCK_BYTES << blocks_log2);
         for hashes in hashes.chunks(part * self.workers) {
-            let scratch = bytemuck::cast_slice_mut(&mut self.scratch).par_chunks_mut(2 * SORTED);
-            let parts = hashes.par_chunks(hashes.len().div_ceil(self.workers)).zip(scratch);
-            let sorted = Vec::from_par_iter(parts.map(|(hashes, scratch)| {
-                let (drawn, sorted) = scratch.split_at_mut(SORTED);
+            let scratch = bytemuck::cast_slice_mut(&mut self.scratch).chunks_mut(PART);
+            let parts = hashes.chunks(hashes.len().div_ceil(self.workers));
+            let used = parts.len();
+            crew::for_each(used, parts.zip(scratch), |(hashes, part)| {
+                let (sorted, drawn) = part.split_at_mut(PART - SORTED);
                 let count = draw.within(cpu, 0..draw.blocks, hashes, drawn);
-                (counting_sort(&drawn[..count], sorted, range_of), &*sorted)
-            }));
-            segment.par_chunks_mut(range_bytes).enumerate().for_each(|(index, range)| {
-                for (starts, words) in &sorted {
+                counting_sort(&drawn[..count], sorted, range_of);
+            });
+            let parts = bytemuck::cast_slice::<_, u64>(&self.scratch).chunks(PART).take(used);
+            let ranges = segment.chunks_mut(range_bytes).enumerate();
+            crew::for_each(self.workers, ranges, |(index, range)| {
+                for (starts, sorted) in parts.clone().map(|part| part.split_at(RANGES + 1)) {
                     write(
                         range,
                         index * range_bytes,
-                        &words[starts[index] as usize..starts[index + 1] as usize],
+                        &sorted[starts[index] as usize..starts[index + 1] as usize],
                     );
                 }
             });
@@ -95,13 +99,10 @@ impl Sharer {
     }
 }
 
-/// Returns where each range's words start in `sorted`.
-fn counting_sort(
-    words: &[u64],
-    sorted: &mut [u64],
-    range_of: impl Fn(u64) -> usize,
-) -> [u32; RANGES + 1] {
-    let mut bounds = [0; RANGES + 1];
+/// Writes where each range's words start, and then the words.
+fn counting_sort(words: &[u64], output: &mut [u64], range_of: impl Fn(u64) -> usize) {
+    let (bounds, sorted) = output.split_at_mut(RANGES + 1);
+    bounds.fill(0);
     words.iter().for_each(|&word| bounds[range_of(word)] += 1);
     (1..=RANGES).for_each(|range| bounds[range] += bounds[range - 1]);
     for &word in words {
@@ -109,5 +110,4 @@ fn counting_sort(
         *bound -= 1;
         sorted[*bound as usize] = word;
     }
-    bounds
 }

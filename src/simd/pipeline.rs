@@ -82,14 +82,13 @@ pub(crate) unsafe fn run<S: Scheme, V: Visit<S>>(
     hashes: &[u64],
     answers: &mut [u64],
 ) {
-    let batch = Batch { scheme, visitor, base };
     if V::TAKES_SHORT && cpu.has_avx2() && (GROUP..=SHORT).contains(&hashes.len()) {
-        let word = cpu.run(Short(batch, hashes));
+        let word = cpu.run(Short { scheme, visitor, base, hashes });
         if V::ANSWERS {
             answers[0] = word;
         }
     } else {
-        batch.run_long(cpu, hashes, answers);
+        Batch { scheme, visitor, base }.run_long(cpu, hashes, answers);
     }
 }
 
@@ -166,7 +165,13 @@ impl<S: Scheme, V: Visit<S>> Batch<S, V> {
     }
 }
 
-struct Short<'a, S, V>(Batch<S, V>, &'a [u64]);
+/// It holds no [`Batch`], whose copying would stall on the stores that had just made it.
+struct Short<'a, S, V> {
+    scheme: S,
+    visitor: V,
+    base: *mut u8,
+    hashes: &'a [u64],
+}
 
 impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
     type Output = u64;
@@ -178,7 +183,8 @@ impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
             unreachable!("the portable loop gains nothing from a short form");
         }
         // Otherwise one wide load reads its fields, and stalls on the caller's stores of them.
-        let (batch, hashes) = (Batch { scheme: load(&self.0.scheme), ..self.0 }, self.1);
+        let batch = Batch { scheme: load(&self.scheme), visitor: self.visitor, base: self.base };
+        let hashes = self.hashes;
         // SAFETY: `run` checked this.
         unsafe { assert_unchecked((GROUP..=SHORT).contains(&hashes.len())) };
         let mut spots = [MaybeUninit::<S::Spots>::uninit(); SHORT / GROUP];

@@ -6,7 +6,7 @@ use super::portable;
 use super::{avx2, avx512, inline};
 use crate::mixer;
 use crate::simd::pipeline::Scheme;
-use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, load, opaque, rolled};
+use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, load, opaque};
 
 /// `$x86` if `$condition` holds, which it can only on x86-64, and otherwise `$portable`.
 macro_rules! either {
@@ -20,15 +20,33 @@ macro_rules! either {
     }};
 }
 
+/// Two fields, so that it travels in registers. A copy through memory would stall a short batch.
 #[derive(Clone, Copy)]
 pub(super) struct Kernel<const K: usize> {
-    pub salt: u64,
-    pub blocks: u32,
-    /// Whether its batches take hashes that are already mixed.
-    pub is_mixed: bool,
+    salt: u64,
+    /// The block count, and [`MIXED`].
+    shape: u64,
 }
 
+/// Says that a kernel's batches take hashes that are already mixed.
+const MIXED: u64 = 1 << 32;
+
 impl<const K: usize> Kernel<K> {
+    #[inline(always)]
+    pub fn new(salt: u64, blocks: u32) -> Self {
+        Self { salt, shape: blocks.into() }
+    }
+
+    #[cfg(feature = "rayon")]
+    pub fn for_mixed_hashes(self) -> Self {
+        Self { shape: self.shape | MIXED, ..self }
+    }
+
+    #[inline(always)]
+    fn blocks(self) -> u32 {
+        self.shape as u32
+    }
+
     /// The offset of a hash's span in a segment of `len` bytes, and its patterns. Scaling by the
     /// length, not the block count, makes the bounds check one branch.
     #[inline(always)]
@@ -40,17 +58,6 @@ impl<const K: usize> Kernel<K> {
             opaque(((u128::from(mixed) * u128::from(len as u64 & whole)) >> 64) as u64) & whole;
         let (offset, patterns) = pattern::locate(K, block, mixed);
         (offset as usize, patterns)
-    }
-
-    /// What a batch keeps of a hash: its place, and its patterns.
-    #[inline(always)]
-    fn spot<I: Isa, V: Lanes>(self, hash: V) -> [V; 3] {
-        let mixed = if self.is_mixed { hash } else { mixer::mix(hash, self.salt) };
-        let (offset, [first, second]) = pattern::locate(K, mixed.scale(self.blocks).shl(6), mixed);
-        // Only AVX2's shifts need the unused bits clear.
-        let is_avx2 = I::HAS_AVX2 && (!I::HAS_AVX512 || K == 4);
-        let used = mixed.splat(if is_avx2 { PATTERN_BITS } else { u64::MAX });
-        [if scales_late::<I>(K) { mixed } else { offset }, first.and(used), second.and(used)]
     }
 
     #[inline(always)]
@@ -93,26 +100,26 @@ unsafe impl<const K: usize> Scheme for Kernel<K> {
 
     #[inline(always)]
     fn bytes(self) -> usize {
-        (self.blocks.max(1) as usize).saturating_mul(BLOCK_BYTES)
+        (self.blocks().max(1) as usize).saturating_mul(BLOCK_BYTES)
     }
 
     #[inline(always)]
     fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Spots<K> {
-        if !I::HAS_AVX2 {
-            let mut lanes = [[0; GROUP]; 3];
-            for key in (0..rolled()).map(|key| key % GROUP) {
-                [lanes[0][key], lanes[1][key], lanes[2][key]] = self.spot::<I, _>(hashes[key]);
-            }
-            return Spots::new(lanes[0], lanes[1], lanes[2]);
-        }
-        let [places, first, second] = self.spot::<I, _>(isa.lanes(hashes));
-        Spots::new(places.into(), first.into(), second.into())
+        let hashes = isa.lanes(hashes);
+        let mixed = if self.shape & MIXED != 0 { hashes } else { mixer::mix(hashes, self.salt) };
+        let (offset, [first, second]) =
+            pattern::locate(K, mixed.scale(self.blocks()).shl(6), mixed);
+        // Only AVX2's shifts need the unused bits clear.
+        let is_avx2 = I::HAS_AVX2 && (!I::HAS_AVX512 || K == 4);
+        let used = mixed.splat(if is_avx2 { PATTERN_BITS } else { u64::MAX });
+        let places = if scales_late::<I>(K) { mixed } else { offset };
+        Spots::new(places.into(), first.and(used).into(), second.and(used).into())
     }
 
     #[inline(always)]
     fn offset<I: Isa>(self, _: I, spots: &Spots<K>, key: usize) -> usize {
         let place = load(&spots.places[key]);
-        (if scales_late::<I>(K) { place.scale(self.blocks) * BLOCK_BYTES as u64 } else { place })
+        (if scales_late::<I>(K) { place.scale(self.blocks()) * BLOCK_BYTES as u64 } else { place })
             as usize
     }
 

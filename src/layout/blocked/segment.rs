@@ -20,15 +20,15 @@ macro_rules! with_kernel {
         let Segment { salt, blocks, k } = $segment;
         match k {
             8 => {
-                let $kernel = Kernel::<8> { salt, blocks, is_mixed: false };
+                let $kernel = Kernel::<8>::new(salt, blocks);
                 $body
             }
             4 => {
-                let $kernel = Kernel::<4> { salt, blocks, is_mixed: false };
+                let $kernel = Kernel::<4>::new(salt, blocks);
                 $body
             }
             _ => {
-                let $kernel = Kernel::<16> { salt, blocks, is_mixed: false };
+                let $kernel = Kernel::<16>::new(salt, blocks);
                 $body
             }
         }
@@ -78,7 +78,7 @@ impl Segment {
         with_kernel!(self, |kernel| unsafe {
             pipeline::run(
                 cpu,
-                Kernel { is_mixed: true, ..kernel },
+                kernel.for_mixed_hashes(),
                 pipeline::Set::<false>,
                 base,
                 words,
