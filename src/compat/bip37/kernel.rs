@@ -13,8 +13,10 @@ pub const MAX_K: u32 = 50;
 const LANES: usize = 8;
 const SEED_STEP: u32 = 0xfba4_c795;
 
-/// A key's hash under each seed. Only the first k count.
-type AllHashes = [[u32; LANES]; (MAX_K as usize).div_ceil(LANES)];
+/// A key's hash under each seed. Only the first k count. Unaligned, its copies can stall.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub struct AllHashes([[u32; LANES]; (MAX_K as usize).div_ceil(LANES)]);
 
 #[derive(Clone, Copy)]
 pub struct Bip37 {
@@ -41,26 +43,26 @@ impl Hashes<[u8]> for Bip37 {
 
     #[inline]
     fn hash(self, cpu: Cpu, key: &[u8]) -> AllHashes {
+        let mut all = AllHashes::default();
         cpu.vectorize(
             #[inline(always)]
             || {
-                let mut all = AllHashes::default();
-                for (first, hashes) in (0..self.k).step_by(LANES).zip(&mut all) {
+                for (first, hashes) in (0..self.k).step_by(LANES).zip(&mut all.0) {
                     let seed = |lane| {
                         ((first + lane) as u32).wrapping_mul(SEED_STEP).wrapping_add(self.tweak)
                     };
                     *hashes = murmur3(key, core::array::from_fn(seed));
                 }
-                all
             },
-        )
+        );
+        all
     }
 
     #[inline]
     fn probe_one(self, _: Cpu, bits: &[u8], hashes: &AllHashes) -> bool {
         // The hashes are already paid for, so a branch for each bit would only mispredict.
         let is_set = |&hash: &u32| is_set(bits, self.bits.reduce(hash.into()));
-        let mut groups = hashes.as_flattened()[..self.k].chunks(LANES);
+        let mut groups = hashes.0.as_flattened()[..self.k].chunks(LANES);
         groups.all(|hashes| hashes.iter().map(is_set).fold(true, |all, set| all & set))
     }
 
@@ -70,7 +72,7 @@ impl Hashes<[u8]> for Bip37 {
 
     #[inline]
     fn insert_one(self, _: Cpu, bits: &mut [u8], hashes: &AllHashes) -> bool {
-        let hashes = hashes.as_flattened()[..self.k].iter();
+        let hashes = hashes.0.as_flattened()[..self.k].iter();
         hashes.fold(false, |new, &hash| new | set(bits, self.bits.reduce(hash.into())))
     }
 
