@@ -7,9 +7,9 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 LINES = {
-    "bloomline": ("bloomline", "#1f6fb4", "o-"),
-    "bloomline always on": ("bloomline, never standing aside", "#8fb8dc", "o:"),
-    "sbbf": ("parquet's Sbbf", "#d9741a", "s-"),
+    "bloomline": ("bloomline", "#d1495b", "o-"),
+    "bloomline always on": ("bloomline, never standing aside", "#f0a3ad", "o:"),
+    "sbbf": ("parquet's Sbbf", "#30638e", "s-"),
     "none": ("no filter", "#555555", "--"),
 }
 
