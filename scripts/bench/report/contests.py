@@ -56,6 +56,7 @@ def boost() -> Iterator[Ratio]:
     return by_size(
         "speed",
         ("AVX-512", "blocked batch", "boost", avx512),
+        ("AVX-512 without VBMI", "blocked-avx512bw batch", "boost", {}),
         ("AVX2", "blocked-avx2 batch", "boost", avx2),
     )
 

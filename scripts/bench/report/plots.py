@@ -13,6 +13,7 @@ from data import (
     size_label,
     where,
 )
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
@@ -29,6 +30,12 @@ COLOURS = LAYOUTS | {
 
 def save(figure: Figure, name: str) -> None:
     figure.savefig(RESULTS / f"{name}.svg", metadata={"Date": None})
+
+
+def label_plainly(axis: Axis) -> None:
+    """Marks a logarithmic axis at 1, 2, 5, 10 and so on."""
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axis.set_major_formatter("{x:g}")
 
 
 def plot_false_positives() -> None:
@@ -91,8 +98,7 @@ def plot_throughput() -> None:
         panel.set_xticks(sizes, [size_label(size) for size in sizes], fontsize=8)
         panel.minorticks_off()
         panel.grid(alpha=0.3)
-    ticks = [10, 20, 50, 100, 200, 500, 1000, 2000]
-    panels[0].set_yticks(ticks, [str(tick) for tick in ticks])
+    label_plainly(panels[0].yaxis)
     panels[0].set_ylabel("million keys a second (higher is better)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     figure.suptitle(
@@ -116,13 +122,12 @@ def plot_patterns() -> None:
             lw=2.5 if is_ours else 1.5,
             zorder=3 if is_ours else 2,
         )
-    panel.set(xscale="log", yscale="log", xlim=(1, None))
+    panel.set(xscale="log", yscale="log", xlim=(1, None), ylim=(0.5, None))
     panel.set(
         xlabel="sets of integers, worst first", ylabel="measured rate / target (lower is better)"
     )
-    for axis in (panel.xaxis, panel.yaxis):
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:g}")
+    label_plainly(panel.xaxis)
+    label_plainly(panel.yaxis)
     panel.minorticks_off()
     panel.grid(alpha=0.3)
     panel.legend()

@@ -61,7 +61,9 @@ fn start_remotes(case: Case, only: &[String]) -> Vec<(&'static str, Vec<Call>, R
         remotes.push(("boost", vec![Call::Single, Call::Batch], remote));
     }
     if let Some(program) = list::<String>("native", "").pop() {
-        let peers = only.iter().map(String::as_str).filter(|name| PEERS.contains(name));
+        // fastbloom with SipHash stands for what its users get, so it has only the default build.
+        let is_tuned = |name: &&str| PEERS.contains(name) && *name != "fastbloom-siphash";
+        let peers = only.iter().map(String::as_str).filter(is_tuned);
         let peers = Vec::from_iter(peers).join(",");
         let case =
             format!("serve=true only={peers} bytes={bytes} pass={pass} fill= boost= native=");

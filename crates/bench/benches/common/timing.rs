@@ -15,9 +15,10 @@ pub fn nanos_per_item(items: usize, mut pass: impl FnMut()) -> f64 {
 
 /// The same, for a pass that says how much of its time counts.
 pub fn nanos_per_item_of(items: usize, mut pass: impl FnMut() -> Duration) -> f64 {
-    // The last contender has pushed this one's filter out of the cache.
-    pass();
-    let (mut spent, mut passes) = (Duration::ZERO, 0);
+    // The last contender has pushed this one's filter out of the cache, which only a short pass feels.
+    let first = pass();
+    let counts = first > Duration::from_millis(25);
+    let (mut spent, mut passes) = if counts { (first, 1) } else { (Duration::ZERO, 0) };
     while spent < Duration::from_millis(4) {
         spent += pass();
         passes += 1;
