@@ -57,7 +57,7 @@ impl TextRule {
     fn hash_trimmed(self, cpu: Cpu, keys: &[&[u8]], hashes: &mut [u64]) {
         const ROOM: usize = 128 * LISTED;
         if !self.ignore_case {
-            return wyhash::hash_all(cpu, keys, |key| key, hashes);
+            return wyhash::hash_listed(cpu, keys, hashes);
         }
         if keys.len() < LISTED / 2
             || keys.iter().map(|key| key.len().min(ROOM + 1)).sum::<usize>() > ROOM

@@ -30,20 +30,28 @@ pub(super) fn hash_run<'a, K>(
     bytes: impl Fn(&'a K) -> &'a [u8],
     hashes: &mut [u64; RUN],
 ) -> Option<u64> {
-    if !run_on(cpu) {
-        return None;
-    }
+    // SAFETY: the CPU has the features.
+    run_on(cpu).then(|| unsafe { locate_and_hash(keys, bytes, hashes) })
+}
+
+#[target_feature(enable = "popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
+fn locate_and_hash<'a, K>(
+    keys: &'a [K; RUN],
+    bytes: impl Fn(&'a K) -> &'a [u8],
+    hashes: &mut [u64; RUN],
+) -> u64 {
     let mut columns = [[Zeroable::zeroed(); GROUPS]; 2];
     let [starts, lens]: &mut [[u64; RUN]; 2] = cast_mut::<[Column; 2], _>(&mut columns);
     for (index, key) in keys.iter().map(bytes).enumerate() {
         (starts[index], lens[index]) = (key.as_ptr().expose_provenance() as u64, key.len() as u64);
     }
-    // SAFETY: the CPU has the features, and each start and length is a borrowed slice's.
-    Some(unsafe { hash(&columns[0], &columns[1], hashes) })
+    // SAFETY: each start and length is a borrowed slice's.
+    unsafe { hash(&columns[0], &columns[1], hashes) }
 }
 
 /// # Safety
 /// Each key's bytes are valid to read.
+#[inline(never)]
 #[target_feature(enable = "popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
 unsafe fn hash(starts: &Column, lens: &Column, hashes: &mut [u64; RUN]) -> u64 {
     let len = lanes(&lens[0])[0];

@@ -27,31 +27,35 @@ pub(crate) fn hash_all<'a, K>(
     if keys.len() < FEW {
         return hash_each(keys, &bytes, hashes);
     }
-    let done = in_runs(keys.len());
-    if done > 0 {
-        hash_runs(cpu, keys, &bytes, hashes);
-    }
-    if done < keys.len() {
-        hash_by_length(&keys[done..], &bytes, &mut hashes[done..]);
-    }
+    hash_many(cpu, keys, &bytes, hashes);
 }
 
-fn hash_runs<'a, K>(
+fn hash_many<'a, K>(
     cpu: Cpu,
     keys: &'a [K],
     bytes: &impl Fn(&'a K) -> &'a [u8],
     hashes: &mut [u64],
 ) {
-    cpu.vectorize(
-        #[inline(always)]
-        || {
-            for start in run_starts(keys.len()) {
-                let (run, later) = keys[start..].split_first_chunk::<RUN>().unwrap();
-                prefetch_ahead(run, later.first_chunk(), bytes);
-                hash_run(cpu, run, bytes, &mut hashes[start..]);
-            }
-        },
-    );
+    for start in run_starts(keys.len()) {
+        let (run, later) = keys[start..].split_first_chunk::<RUN>().unwrap();
+        prefetch_ahead(run, later.first_chunk(), bytes);
+        hash_run(cpu, run, bytes, &mut hashes[start..]);
+    }
+    let done = in_runs(keys.len());
+    if done < keys.len() {
+        hash_by_length(&keys[done..], bytes, &mut hashes[done..]);
+    }
+}
+
+/// [`hash_all`] of a list of slices, whose callers share one copy of the code.
+#[inline]
+pub(crate) fn hash_listed(cpu: Cpu, keys: &[&[u8]], hashes: &mut [u64]) {
+    hash_many(cpu, keys, &listed, hashes);
+}
+
+#[inline(always)]
+fn listed<'a>(key: &'a &[u8]) -> &'a [u8] {
+    key
 }
 
 /// Like [`hash_all`], for the keys between each offset into `data` and the next.
@@ -61,37 +65,36 @@ where
     O: Copy + Into<i64>,
 {
     let at = |offset: O| offset.into() as usize;
-    let (len, done) = (hashes.len(), in_runs(hashes.len()));
-    cpu.vectorize(
-        #[inline(always)]
-        || {
-            let mut run = [&data[..0]; RUN];
-            for start in run_starts(len) {
-                let offsets = offsets[start..].first_chunk::<{ RUN + 1 }>().unwrap();
-                // Cutting a range down, where indexing would panic, lets this run on vectors.
-                let mut faults = 0;
-                for (index, key) in run.iter_mut().enumerate() {
+    let mut run = [&data[..0]; RUN];
+    for start in run_starts(hashes.len()) {
+        let offsets = offsets[start..].first_chunk::<{ RUN + 1 }>().unwrap();
+        // Cutting a range down, where indexing would panic, lets this run on vectors.
+        let faults = cpu.vectorize(
+            #[inline(always)]
+            || {
+                run.iter_mut().enumerate().fold(0, |faults, (index, key)| {
                     let (from, to) = (at(offsets[index]), at(offsets[index + 1]));
                     let before = &data[..to.min(data.len())];
                     *key = &before[from.min(before.len())..];
-                    faults |= (from ^ from.min(before.len())) | (to ^ before.len());
-                }
-                assert!(faults == 0, "offsets must not decrease, or pass the end of the data");
-                let (end, span) = (at(offsets[RUN]), at(offsets[RUN]) - at(offsets[0]));
-                if span < RUN * LONG {
-                    // Two runs ahead, so that no line falls between the guesses.
-                    prefetch_all(data.as_ptr().wrapping_add(end), 2 * span);
-                    prefetch_all(
-                        offsets.as_ptr().wrapping_add(4 * RUN).cast(),
-                        RUN * size_of::<O>(),
-                    );
-                }
-                hash_run(cpu, &run, &|key| *key, &mut hashes[start..]);
-            }
-        },
-    );
-    for (hash, ends) in hashes[done..].iter_mut().zip(offsets[done..].windows(2)) {
-        *hash = wyhash(&data[at(ends[0])..at(ends[1])], Domain::Bytes);
+                    faults | (from ^ from.min(before.len())) | (to ^ before.len())
+                })
+            },
+        );
+        assert!(faults == 0, "offsets must not decrease, or pass the end of the data");
+        let (end, span) = (at(offsets[RUN]), at(offsets[RUN]) - at(offsets[0]));
+        if span < RUN * LONG {
+            // Two runs ahead, so that no line falls between the guesses.
+            prefetch_all(data.as_ptr().wrapping_add(end), 2 * span);
+            prefetch_all(offsets.as_ptr().wrapping_add(4 * RUN).cast(), RUN * size_of::<O>());
+        }
+        hash_run(cpu, &run, &listed, &mut hashes[start..]);
+    }
+    let done = in_runs(hashes.len());
+    if let rest @ [_, ..] = &mut hashes[done..] {
+        for (key, ends) in run.iter_mut().zip(offsets[done..].windows(2)) {
+            *key = &data[at(ends[0])..at(ends[1])];
+        }
+        hash_by_length(&run[..rest.len()], &listed, rest);
     }
 }
 
@@ -107,7 +110,7 @@ fn run_starts(keys: usize) -> impl Iterator<Item = usize> {
     (0..in_runs(keys)).step_by(RUN).map(move |start| start.min(keys - RUN))
 }
 
-#[inline(always)]
+#[inline(never)]
 fn hash_run<'a, K>(
     #[allow(unused_variables, reason = "only x86-64 has vector code")] cpu: Cpu,
     keys: &'a [K; RUN],
@@ -171,7 +174,7 @@ fn prefetch_all(start: *const u8, len: usize) {
 
 /// Takes keys of like length in a row, so that the branch on length is foreseen. There are from one
 /// to [`RUN`] of them.
-#[inline(always)]
+#[inline(never)]
 fn hash_by_length<'a, K>(keys: &'a [K], bytes: &impl Fn(&'a K) -> &'a [u8], hashes: &mut [u64]) {
     // While keys are of one length, all that follows from it is worked out once.
     let (len, mut alike) = (bytes(&keys[0]).len(), 0);

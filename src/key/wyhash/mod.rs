@@ -10,7 +10,7 @@ mod batch;
 pub(super) mod lanes;
 mod scalar;
 
-pub(super) use batch::{hash_all, hash_packed};
+pub(super) use batch::{hash_all, hash_listed, hash_packed};
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 pub(super) use scalar::SECRET;
 pub(super) use scalar::{Domain, wyhash};
