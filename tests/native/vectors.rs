@@ -92,7 +92,10 @@ macro_rules! stored {
     };
 }
 
-fn cases() -> [(&'static str, [&'static [u8]; 2], Builder<AnyFilter>); 8] {
+/// A name, its file in each format version, and how to make it.
+type Case = (&'static str, [&'static [u8]; 2], Builder<AnyFilter>);
+
+fn cases() -> [Case; 8] {
     let builder = AnyFilter::builder().capacity(200);
     [
         ("k4", stored!("k4"), builder.rate(0.1)),
