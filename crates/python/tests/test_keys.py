@@ -198,8 +198,9 @@ def test_very_long_numbers():
     )
     assert stored(Decimal("-" + "1" * 20_000)) == stored(-(10**20_000 // 9))
     assert stored(Decimal("0." + "0" * 60)) == stored(0)
-    with pytest.raises(ValueError, match="at most 1000000"):
-        stored(Decimal("7" * 1_000_001))
+    for number in Decimal("7" * 1_000_001), 1 << 3_400_000:
+        with pytest.raises(ValueError, match="at most 1000000"):
+            stored(number)
 
 
 def test_endless_nesting_is_an_error():

@@ -6,16 +6,31 @@ use pyo3::exceptions::PyValueError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyInt, PyTuple};
+use std::f64::consts::LOG10_2;
 
 /// Any decimal of this many digits fits an `i128`.
 const MAX_NARROW_DIGITS: usize = 38;
 
-/// Turning more digits than this into binary takes over a second.
+/// Hashing many more digits than this takes over a second.
 const MAX_DIGITS: usize = 1_000_000;
 
 pub fn integer(integer: &Bound<PyInt>) -> PyResult<Scalar> {
-    let wide = |_| Ok(Scalar(scaled(integer, 0)?, Kinds::INTEGER));
-    integer.extract::<i128>().map(Scalar::of).or_else(wide)
+    if let Ok(narrow) = integer.extract::<i128>() {
+        return Ok(Scalar::of(narrow));
+    }
+    // It has at least so many.
+    check_digits(((bit_length(integer)? - 1) as f64 * LOG10_2) as usize + 1)?;
+    Ok(Scalar(scaled(integer, 0)?, Kinds::INTEGER))
+}
+
+fn check_digits(digits: usize) -> PyResult<()> {
+    if digits <= MAX_DIGITS {
+        return Ok(());
+    }
+    Err(PyValueError::new_err(format!(
+        "this number has about {digits} digits, but a key may have at most {MAX_DIGITS}: give it \
+         as bytes or text"
+    )))
 }
 
 /// The hash of `unscaled / 10^scale`.
@@ -55,13 +70,7 @@ fn decimal_hash(decimal: &Bound<PyAny>) -> PyResult<KeyHash> {
     {
         (digits, scale) = (rest, scale - 1);
     }
-    if digits.len() > MAX_DIGITS {
-        return Err(PyValueError::new_err(format!(
-            "this Decimal has {} significant digits, but a key may have at most {MAX_DIGITS}: use \
-             its text",
-            digits.len()
-        )));
-    }
+    check_digits(digits.len())?;
     let magnitude = wide(py, digits)?;
     scaled(&if sign == 0 { magnitude } else { magnitude.neg()? }, scale)
 }
