@@ -103,15 +103,6 @@ def classic() -> Iterator[Ratio]:
     )
 
 
-def second_machine() -> Iterator[Ratio]:
-    return by_size(
-        "speed-avx2",
-        ("batches, over Boost.Bloom", "blocked batch", "boost", {}),
-        ("batches, over sbbf-rs", "blocked batch", "sbbf-rs", {}),
-        ("one key, over sbbf-rs", "blocked single", "sbbf-rs", {}),
-    )
-
-
 def text(ours: str, goals: Goals) -> Iterator[Ratio]:
     types = {"String": "`String`", "str": "`&str`", "uuid": "`[u8; 16]`"}
     for rows in grouped(read("speed-text"), "keys", "lengths", "place", "pass", "size"):
@@ -206,5 +197,4 @@ CONTESTS: dict[str, tuple[str, Callable[[], Iterable[Ratio]]]] = {
     "threads": ("Two threads", threads),
     "classic": ("`ClassicFilter`, over fastbloom", classic),
     "other-cases": ("Other rates, sizes and keys", other_cases),
-    "second-machine": ("The second machine, without AVX-512", second_machine),
 }

@@ -134,7 +134,8 @@ def command() -> Iterator[Cell]:
 
 def command_at_scale() -> Iterator[Cell]:
     for row in read("cli-scale"):
-        case = f"{row['task']}, {int(row['lines']):,} lines"
+        lines = int(row["lines"])
+        case = f"{row['task']}, {lines:,} lines" if lines > 1 else row["task"]
         yield case, "seconds", f"{float(row['seconds']):.3g}"
         yield case, "filter, MiB", figure(row["filter_mib"])
         yield case, "peak memory, MiB", figure(row["peak_mib"])
@@ -164,6 +165,9 @@ def named_tables() -> dict[str, str]:
         "compat": compat(),
         "join": join(),
         "command": command(),
+        "command-types": listed(
+            "cli-types", ("task",), seconds="seconds", baseline_seconds="baseline, seconds"
+        ),
         "command-at-scale": command_at_scale(),
         "abloom": python("abloom serializable"),
         "abloom-default": python("abloom"),
