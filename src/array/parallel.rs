@@ -17,8 +17,14 @@ const MIN_KEYS_PER_WORKER: usize = 1 << 16;
 /// Keys that each worker hashes in a round.
 const ROUND_PER_WORKER: usize = 1 << 17;
 
-/// Up to this size, each worker fills a copy of the filter.
-const MAX_COPY_BYTES: usize = 1 << 20;
+/// A filter that fits a core's own cache is never shared out: its inserts cost less than that would.
+const MAX_OWN_CACHE_BYTES: usize = 1 << 20;
+
+/// A larger one is copied while it and its copies fit the cache that the cores share.
+const MAX_COPIES_BYTES: usize = 32 << 20;
+
+/// Bytes that a worker merges at a time.
+const MERGED: usize = 1 << 18;
 
 /// Keys in one of rayon's jobs: enough to hide its cost, and few enough to balance the load.
 pub(crate) const JOB: usize = 16 * CHUNK;
@@ -45,10 +51,14 @@ impl Array<&mut [u8]> {
     }
 
     fn par_insert(&mut self, keys: &Keys) {
-        let (workers, bytes) = (workers(keys.len), self.memory.len());
-        if bytes <= MAX_COPY_BYTES {
-            // A copy costs as much to make and merge as a key for every 8 of its bytes.
-            return self.insert_in_copies(workers.min(keys.len / (bytes / 4)), keys);
+        // Hashes that lie ready go in so fast that it takes twice as many to repay a thread.
+        let workers = workers(if keys.ready.is_some() { keys.len / 2 } else { keys.len });
+        // A copy costs as much to make and merge as a key for every 8 of its bytes.
+        let bytes = self.memory.len();
+        let copiers = workers.min(keys.len / (bytes / 4));
+        if bytes <= MAX_OWN_CACHE_BYTES || copiers == workers && bytes <= MAX_COPIES_BYTES / workers
+        {
+            return self.insert_in_copies(copiers, keys);
         }
         // On a thread of the pool, so that the others stay awake between rounds.
         if workers == 1 || rayon::scope(|_| self.insert_in_shares(workers, keys)).is_none() {
@@ -82,7 +92,12 @@ impl Array<&mut [u8]> {
             }
             Err(_) => {}
         });
-        copies.iter().flatten().for_each(|copy| union(cpu, self.memory, &copy.memory));
+        let parts = self.memory.chunks_mut(MERGED).enumerate();
+        crew::for_each(workers.min(parts.len()), parts, |(index, part)| {
+            for copy in copies.iter().flatten() {
+                union(cpu, part, &copy.memory[index * MERGED..]);
+            }
+        });
     }
 
     /// Gives each worker a range of the blocks. `None` if there is no memory for that.

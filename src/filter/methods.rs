@@ -57,6 +57,9 @@ macro_rules! more_insert_calls {
         /// [`insert_batch`](Self::insert_batch) on rayon's current pool, with the same bits as a
         /// result. A batch too short to gain stays on this thread. A growing filter only hashes in
         /// parallel, since its bits depend on the keys' order.
+        ///
+        /// Scratch is at most 32 MiB, or just over 3 MiB a thread if that is more. If it cannot be had, the
+        /// keys go in on this thread.
         #[cfg(feature = "rayon")]
         pub fn par_insert_batch<K: $crate::Key + Sync>(&mut self, keys: &[K]) {
             self.core.par_insert_batch(keys);
