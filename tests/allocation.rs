@@ -125,3 +125,19 @@ fn running_out_of_memory_is_an_error_and_loses_no_key() {
     assert_eq!(collected, 1024);
     assert!(collector.finish().unwrap().filter.contains_iter(0..1024).all(|hit| hit));
 }
+
+#[cfg(feature = "rayon")]
+#[test]
+fn a_parallel_insert_needs_no_scratch() {
+    let keys = Vec::from_iter(0..600_000u32);
+    // The filters are copied, sifted and sorted when there is memory for it.
+    for (capacity, threads) in [(100_000, 2), (3_000_000, 2), (3_000_000, 9)] {
+        let mut serial = BloomFilter::new(capacity, 0.01).unwrap();
+        let mut parallel = serial.clone();
+        serial.insert_batch(&keys);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.broadcast(|_| LIMIT.set(10_000));
+        pool.install(|| parallel.par_insert_batch(&keys));
+        assert!(parallel == serial);
+    }
+}

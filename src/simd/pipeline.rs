@@ -5,7 +5,6 @@ use super::cache::{LAST_CACHE_BYTES, outgrows_cache, prefetch};
 use super::cpu::Cpu;
 use super::isa::{GROUP, Isa, Task, load, opaque, rolled};
 use crate::bitmap;
-use core::hint::assert_unchecked;
 use core::mem::MaybeUninit;
 
 /// Groups whose spots are kept.
@@ -56,15 +55,13 @@ pub(crate) unsafe trait Scheme: Copy {
 pub(crate) trait Visit<S: Scheme>: Copy {
     const ANSWERS: bool = true;
     const WRITES: bool = true;
-    /// Whether it is worth compiling the loop for short batches too.
-    const TAKES_SHORT: bool = true;
     const ALWAYS_PREFETCH: bool = false;
     const BEST: Backend = Backend::Avx512Bw;
 
     /// Bit `i` of the result is key `i`'s answer.
     ///
     /// # Safety
-    /// `span` gives each key's span, in the memory that [`run`] was given.
+    /// `span` gives each key's span, in the memory that [`run_long`] was given.
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8;
 }
 
@@ -73,8 +70,8 @@ pub(crate) trait Visit<S: Scheme>: Copy {
 ///
 /// # Safety
 /// `visitor` may reach the span of each hash, counted from `base`.
-#[inline(always)]
-pub(crate) unsafe fn run<S: Scheme, V: Visit<S>>(
+#[inline(never)]
+pub(crate) unsafe fn run_long<S: Scheme, V: Visit<S>>(
     cpu: Cpu,
     scheme: S,
     visitor: V,
@@ -82,17 +79,59 @@ pub(crate) unsafe fn run<S: Scheme, V: Visit<S>>(
     hashes: &[u64],
     answers: &mut [u64],
 ) {
-    if V::TAKES_SHORT && cpu.has_avx2() && (GROUP..=SHORT).contains(&hashes.len()) {
+    let keys = hashes.len();
+    let padded: [u64; GROUP];
+    let hashes = match keys {
+        0 => return,
+        GROUP.. => hashes,
+        _ => {
+            padded = core::array::from_fn(|key| hashes[key.min(keys - 1)]);
+            &padded
+        }
+    };
+    let bytes = scheme.bytes();
+    // AVX-512's stores wait on L2, where the other loops have work to do meanwhile.
+    let weight = if V::WRITES && cpu.has_avx512() { 4 } else { 1 };
+    let prefetch_ahead = match bytes {
+        // 128 keys cover the latency of memory.
+        LAST_CACHE_BYTES.. => 16,
+        _ if V::ALWAYS_PREFETCH || outgrows_cache(bytes * weight) => 8,
+        _ => 0,
+    };
+    let long = |answers: &mut [u8]| {
+        cpu.run(Long { batch: Batch { scheme, visitor, base }, hashes, prefetch_ahead, answers });
+        if let Some(last) = answers.get_mut((keys - 1) / GROUP) {
+            *last >>= hashes.len().wrapping_neg() % GROUP;
+        }
+    };
+    if V::ANSWERS { bitmap::write_bytes(answers, keys, long) } else { long(&mut []) }
+}
+
+/// [`run_long`], and its short form for the batches that gain from it.
+///
+/// # Safety
+/// As for `run_long`.
+#[inline(always)]
+unsafe fn run<S: Scheme, V: Visit<S>>(
+    cpu: Cpu,
+    scheme: S,
+    visitor: V,
+    base: *mut u8,
+    hashes: &[u64],
+    answers: &mut [u64],
+) {
+    if cpu.has_avx2() && (GROUP..=SHORT).contains(&hashes.len()) {
         let word = cpu.run(Short { scheme, visitor, base, hashes });
         if V::ANSWERS {
             answers[0] = word;
         }
     } else {
-        Batch { scheme, visitor, base }.run_long(cpu, hashes, answers);
+        // SAFETY: the caller's promise is the same as ours.
+        unsafe { run_long(cpu, scheme, visitor, base, hashes, answers) };
     }
 }
 
-/// Made only by [`run`], whose caller vouches for the spans.
+/// Made only for [`run`] and [`run_long`], whose callers vouch for the spans.
 #[derive(Clone, Copy)]
 struct Batch<S, V> {
     scheme: S,
@@ -101,40 +140,13 @@ struct Batch<S, V> {
 }
 
 impl<S: Scheme, V: Visit<S>> Batch<S, V> {
-    #[inline(never)]
-    fn run_long(self, cpu: Cpu, hashes: &[u64], answers: &mut [u64]) {
-        let keys = hashes.len();
-        let padded: [u64; GROUP];
-        let hashes = match keys {
-            0 => return,
-            GROUP.. => hashes,
-            _ => {
-                padded = core::array::from_fn(|key| hashes[key.min(keys - 1)]);
-                &padded
-            }
-        };
-        let bytes = self.scheme.bytes();
-        // AVX-512's stores wait on L2, where the other loops have work to do meanwhile.
-        let weight = if V::WRITES && cpu.has_avx512() { 4 } else { 1 };
-        let prefetch_ahead = match bytes {
-            // 128 keys cover the latency of memory.
-            LAST_CACHE_BYTES.. => 16,
-            _ if V::ALWAYS_PREFETCH || outgrows_cache(bytes * weight) => 8,
-            _ => 0,
-        };
-        let long = |answers: &mut [u8]| {
-            cpu.run(Long { batch: self, hashes, prefetch_ahead, answers });
-            if let Some(last) = answers.get_mut((keys - 1) / GROUP) {
-                *last >>= hashes.len().wrapping_neg() % GROUP;
-            }
-        };
-        if V::ANSWERS { bitmap::write_bytes(answers, keys, long) } else { long(&mut []) }
-    }
-
     /// A short last group overlaps the one before it.
+    ///
+    /// # Safety
+    /// There is a whole group of `hashes`.
     #[inline(always)]
-    fn place<I: Isa>(self, isa: I, hashes: &[u64], group: usize) -> S::Spots {
-        let start = (group * GROUP).min(hashes.len().checked_sub(GROUP).expect("a whole group"));
+    unsafe fn place<I: Isa>(self, isa: I, hashes: &[u64], group: usize) -> S::Spots {
+        let start = (group * GROUP).min(hashes.len() - GROUP);
         // SAFETY: a whole group lies there.
         self.scheme.place(isa, unsafe { *hashes.as_ptr().add(start).cast() })
     }
@@ -185,13 +197,12 @@ impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
         // Otherwise one wide load reads its fields, and stalls on the caller's stores of them.
         let batch = Batch { scheme: load(&self.scheme), visitor: self.visitor, base: self.base };
         let hashes = self.hashes;
-        // SAFETY: `run` checked this.
-        unsafe { assert_unchecked((GROUP..=SHORT).contains(&hashes.len())) };
         let mut spots = [MaybeUninit::<S::Spots>::uninit(); SHORT / GROUP];
         // Opaque, or these loops would be unrolled eight times.
         let groups = opaque(hashes.len().div_ceil(GROUP) as u64) as usize;
         for group in 0..groups {
-            spots[group % (SHORT / GROUP)].write(batch.place(isa, hashes, group));
+            // SAFETY: `run` checked the length.
+            spots[group % (SHORT / GROUP)].write(unsafe { batch.place(isa, hashes, group) });
         }
         let (mut word, mut answers) = (0, 0);
         for group in 0..groups {
@@ -225,11 +236,12 @@ impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
         let answers = if V::ANSWERS { &mut answers[..groups] } else { answers };
         let prefetched = if prefetch_ahead == 0 { 0 } else { groups };
         let mut ring = [MaybeUninit::<S::Spots>::uninit(); RING];
-        for group in 0..groups.min(place_ahead) {
-            ring[group % RING].write(batch.place(isa, hashes, group));
-        }
-        // SAFETY: each group that is read was placed in its slot, fewer than `RING` groups ago.
+        // SAFETY: there is a whole group. Each group that is read was placed in its slot, fewer than
+        // `RING` groups ago.
         unsafe {
+            for group in 0..groups.min(place_ahead) {
+                ring[group % RING].write(batch.place(isa, hashes, group));
+            }
             for group in 0..prefetched.min(prefetch_ahead) {
                 batch.prefetch(isa, ring[group % RING].assume_init_ref(), rolled(), 0);
             }
@@ -299,7 +311,6 @@ pub(crate) struct Set<const ANSWERS: bool>;
 
 impl<S: Scheme, const ANSWERS: bool> Visit<S> for Set<ANSWERS> {
     const ANSWERS: bool = ANSWERS;
-    const TAKES_SHORT: bool = !ANSWERS;
 
     #[inline(always)]
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8 {
@@ -326,7 +337,7 @@ pub(crate) fn insert<S: Scheme>(
     unsafe {
         match new {
             None => run(cpu, scheme, Set::<false>, base, hashes, &mut []),
-            Some(new) => run(cpu, scheme, Set::<true>, base, hashes, new),
+            Some(new) => run_long(cpu, scheme, Set::<true>, base, hashes, new),
         }
     }
 }

@@ -73,7 +73,6 @@ pub(super) fn visit_all<const K: usize>(
     impl<const K: usize> Visit<Kernel<K>> for Words {
         /// Even in a small filter, a block may be in another core's cache.
         const ALWAYS_PREFETCH: bool = true;
-        const TAKES_SHORT: bool = false;
         const BEST: Backend = Backend::Avx2;
 
         #[inline(always)]
@@ -96,5 +95,5 @@ pub(super) fn visit_all<const K: usize>(
     }
     let base = filter[..kernel.bytes() / 4].as_ptr().cast_mut().cast();
     // SAFETY: every span lies in this slice, which `Words` reaches only atomically.
-    unsafe { pipeline::run(cpu, kernel, Words { set }, base, hashes, found) };
+    unsafe { pipeline::run_long(cpu, kernel, Words { set }, base, hashes, found) };
 }

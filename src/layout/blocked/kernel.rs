@@ -20,31 +20,17 @@ macro_rules! either {
     }};
 }
 
-/// Two fields, so that it travels in registers. A copy through memory would stall a short batch.
+/// With `MIXED`, its batches take hashes that are already mixed.
 #[derive(Clone, Copy)]
-pub(super) struct Kernel<const K: usize> {
-    salt: u64,
-    /// The block count, and [`MIXED`].
-    shape: u64,
+pub(super) struct Kernel<const K: usize, const MIXED: bool = false> {
+    pub salt: u64,
+    pub blocks: u32,
 }
 
-/// Says that a kernel's batches take hashes that are already mixed.
-const MIXED: u64 = 1 << 32;
-
 impl<const K: usize> Kernel<K> {
-    #[inline(always)]
-    pub fn new(salt: u64, blocks: u32) -> Self {
-        Self { salt, shape: blocks.into() }
-    }
-
     #[cfg(feature = "rayon")]
-    pub fn for_mixed_hashes(self) -> Self {
-        Self { shape: self.shape | MIXED, ..self }
-    }
-
-    #[inline(always)]
-    fn blocks(self) -> u32 {
-        self.shape as u32
+    pub fn for_mixed_hashes(self) -> Kernel<K, true> {
+        Kernel { salt: self.salt, blocks: self.blocks }
     }
 
     /// The offset of a hash's span in a segment of `len` bytes, and its patterns. Scaling by the
@@ -94,21 +80,20 @@ const fn scales_late<I: Isa>(k: usize) -> bool {
 
 // SAFETY: `scale` is below `blocks`, and half a block is added only to half-block spans. With no
 // blocks the offset is 0, which `bytes` still covers.
-unsafe impl<const K: usize> Scheme for Kernel<K> {
+unsafe impl<const K: usize, const MIXED: bool> Scheme for Kernel<K, MIXED> {
     type Spots = Spots<K>;
     const SPAN_BYTES: usize = span_bytes(K);
 
     #[inline(always)]
     fn bytes(self) -> usize {
-        (self.blocks().max(1) as usize).saturating_mul(BLOCK_BYTES)
+        (self.blocks.max(1) as usize).saturating_mul(BLOCK_BYTES)
     }
 
     #[inline(always)]
     fn place<I: Isa>(self, isa: I, hashes: [u64; GROUP]) -> Spots<K> {
         let hashes = isa.lanes(hashes);
-        let mixed = if self.shape & MIXED != 0 { hashes } else { mixer::mix(hashes, self.salt) };
-        let (offset, [first, second]) =
-            pattern::locate(K, mixed.scale(self.blocks()).shl(6), mixed);
+        let mixed = if MIXED { hashes } else { mixer::mix(hashes, self.salt) };
+        let (offset, [first, second]) = pattern::locate(K, mixed.scale(self.blocks).shl(6), mixed);
         // Only AVX2's shifts need the unused bits clear.
         let is_avx2 = I::HAS_AVX2 && (!I::HAS_AVX512 || K == 4);
         let used = mixed.splat(if is_avx2 { PATTERN_BITS } else { u64::MAX });
@@ -119,7 +104,7 @@ unsafe impl<const K: usize> Scheme for Kernel<K> {
     #[inline(always)]
     fn offset<I: Isa>(self, _: I, spots: &Spots<K>, key: usize) -> usize {
         let place = load(&spots.places[key]);
-        (if scales_late::<I>(K) { place.scale(self.blocks()) * BLOCK_BYTES as u64 } else { place })
+        (if scales_late::<I>(K) { place.scale(self.blocks) * BLOCK_BYTES as u64 } else { place })
             as usize
     }
 

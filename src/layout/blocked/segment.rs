@@ -20,15 +20,15 @@ macro_rules! with_kernel {
         let Segment { salt, blocks, k } = $segment;
         match k {
             8 => {
-                let $kernel = Kernel::<8>::new(salt, blocks);
+                let $kernel = Kernel::<8> { salt, blocks };
                 $body
             }
             4 => {
-                let $kernel = Kernel::<4>::new(salt, blocks);
+                let $kernel = Kernel::<4> { salt, blocks };
                 $body
             }
             _ => {
-                let $kernel = Kernel::<16>::new(salt, blocks);
+                let $kernel = Kernel::<16> { salt, blocks };
                 $body
             }
         }
@@ -76,7 +76,7 @@ impl Segment {
         let base = range.as_mut_ptr().wrapping_sub(start);
         // SAFETY: a larger word has a later block, so every block lies in `range`.
         with_kernel!(self, |kernel| unsafe {
-            pipeline::run(
+            pipeline::run_long(
                 cpu,
                 kernel.for_mixed_hashes(),
                 pipeline::Set::<false>,
