@@ -245,7 +245,14 @@ impl<S: Scheme, V: Visit<S>> Task for Long<'_, S, V> {
             for group in 0..prefetched.min(prefetch_ahead) {
                 batch.prefetch(isa, ring[group % RING].assume_init_ref(), rolled(), 0);
             }
-            for group in 0..groups {
+            // A probe in cache is so quick that the checks below would be a tenth of it.
+            let is_quick = I::HAS_AVX2 && V::ANSWERS && !V::WRITES && prefetch_ahead == 0;
+            let later = hashes.as_chunks().0.get(place_ahead..).filter(|_| is_quick).unwrap_or(&[]);
+            for (group, (&hashes, answer)) in later.iter().zip(&mut *answers).enumerate() {
+                ring[(group + RING / 2) % RING].write(batch.scheme.place(isa, hashes));
+                *answer = batch.visit(isa, ring[group % RING].assume_init_ref());
+            }
+            for group in later.len()..groups {
                 let (placed, fetched) = (group + place_ahead, group + prefetch_ahead);
                 if placed < groups {
                     ring[placed % RING].write(batch.place(isa, hashes, placed));
