@@ -110,7 +110,8 @@ pub(crate) fn probe<S: Scatter>(
     );
 }
 
-/// Inserts keys, and marks in `new`, if given, those that set a bit when taken in order.
+/// Inserts keys, and marks in `new`, if given, those that set a bit when taken in order. `filter` is
+/// whole 64-bit words.
 pub(crate) fn insert<S: Scatter>(
     cpu: Cpu,
     scatter: S,
@@ -135,9 +136,15 @@ pub(crate) fn insert<S: Scatter>(
                 start_all(scatter, hashes, &mut states);
                 for _ in 0..scatter.k() {
                     advance_all(scatter, filter, &mut states[..hashes.len()], &mut positions);
-                    for &position in &positions[..hashes.len()] {
-                        set(filter, position);
-                    }
+                    let words = filter.as_chunks_mut::<8>().0;
+                    let mut set = |&position: &u64| {
+                        let word = &mut words[(position / 64) as usize];
+                        *word = (u64::from_le_bytes(*word) | 1 << (position % 64)).to_le_bytes();
+                    };
+                    // In fours, since the loop's own steps would be a quarter of the work.
+                    let (fours, rest) = positions[..hashes.len()].as_chunks::<4>();
+                    fours.iter().for_each(|four| four.iter().for_each(&mut set));
+                    rest.iter().for_each(set);
                 }
             }
         },
