@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::layout::blocked::Segment;
 use crate::layout::classic::Classic;
 use crate::memory::Memory;
-use crate::simd::{Cpu, GROUP};
+use crate::simd::{BLOCK_BYTES, Cpu, GROUP, LAST_CACHE_BYTES};
 use crate::sizing::Plan;
 use core::hint::assert_unchecked;
 use core::ops::{Deref, DerefMut};
@@ -107,6 +107,8 @@ impl<M> Array<M> {
         let groups = keys.div_ceil(GROUP);
         let cost = match self.cpu() {
             _ if !(GROUP..64).contains(&keys) => return keys >= 64,
+            // Out of cache, what counts is how many misses overlap.
+            _ if self.plan.blocks as usize >= LAST_CACHE_BYTES / BLOCK_BYTES => return true,
             cpu if !cpu.has_avx2() => 32,
             _ if self.probes.unusual == u32::MAX => 0,
             cpu if cpu.has_avx512() => 3 + 5 * groups,

@@ -117,7 +117,7 @@ fn hash_run<'a, K>(
     bytes: &impl Fn(&'a K) -> &'a [u8],
     hashes: &mut [u64],
 ) {
-    let hashes = hashes.first_chunk_mut().unwrap();
+    let hashes = hashes.first_chunk_mut::<RUN>().unwrap();
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     if let Some(too_long) = super::avx512::hash_run(cpu, keys, bytes, hashes) {
         for index in crate::bitmap::ones(&[too_long]) {
