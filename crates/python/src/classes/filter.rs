@@ -161,7 +161,7 @@ impl Filter {
         ask!(self, py, true, |filter| filter.size_in_bytes())
     }
 
-    /// The instruction set that was chosen for this CPU: "avx512", "avx2" or "portable".
+    /// The instruction set that was chosen for this CPU: "avx512", "avx512bw", "avx2" or "portable".
     #[getter]
     fn backend(&self, py: Python) -> String {
         ask!(self, py, true, |filter| filter.backend()).to_string()
