@@ -58,8 +58,8 @@ pub(crate) fn refine<H: Copy + Default>(
     with_scratch(selection.len(), |scratch| {
         let (mut found, mut hits) = ([0; _], 0);
         for start in (0..selection.len()).step_by(scratch.len()) {
-            let mut keys = selection[start..].iter().map(|&row| prepare(row as usize));
-            let count = probe_some(&mut keys, scratch, &probe, &mut found);
+            let keys = selection[start..].iter().map(|&row| prepare(row as usize));
+            let count = probe_some(keys, scratch, &probe, &mut found);
             bitmap::for_each_one(&found[..bitmap::words(count)], |index| {
                 selection[hits] = selection[start + index];
                 hits += 1;

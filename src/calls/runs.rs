@@ -45,7 +45,7 @@ pub(crate) fn for_each_run<K, H: Copy + Default>(
 /// comes as its hash, or as its answer if it has no one hash.
 #[inline]
 pub(crate) fn probe_some<H>(
-    keys: &mut impl Iterator<Item = Result<H, bool>>,
+    keys: impl Iterator<Item = Result<H, bool>>,
     scratch: &mut [H],
     probe: impl Fn(&[H], &mut [u64]),
     found: &mut [u64; CHUNK / 64],

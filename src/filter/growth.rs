@@ -120,11 +120,8 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
 
     #[inline(always)]
     pub(super) fn put_one_growing(&mut self, hash: u64, when_full: WhenFull) -> Result<bool> {
-        // The last stages are the largest, so they go first.
-        for index in (0..=self.later.len()).rev() {
-            if self.stage(index).probe_one(hash) {
-                return Ok(false);
-            }
+        if self.probe_one(hash) {
+            return Ok(false);
         }
         self.take_room(when_full)?;
         Ok(self.last_stage().insert_one(hash))

@@ -63,6 +63,9 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         if self.plain.contains(key.key_kinds()) {
             return self.put_one(keys::plain_hash(key), key.key_kinds(), WhenFull::Refuse);
         }
+        if let Some(hash) = self.rules().text_hash(key) {
+            return self.put_one(hash, Kinds::TEXT, WhenFull::Refuse);
+        }
         let reading = self.rules().reading(key.key_kinds())?;
         self.put_one(reading.hash(key)?.0, reading.stored_kinds(key.key_kinds()), WhenFull::Refuse)
     }

@@ -45,6 +45,9 @@ pub(super) fn try_contains<K: Key + ?Sized>(
     if let Some(hash) = rules.only_hash(key) {
         return probe(hash);
     }
+    if let Some(hash) = rules.text_hash(key) {
+        return probe(hash);
+    }
     for reading in rules.readings(key.key_kinds())? {
         if probe(reading.hash(key)?.0)? {
             return Ok(true);
@@ -154,7 +157,9 @@ pub(super) fn insert_batch<K: Key>(
 pub(super) fn admit<K: Key + ?Sized>(rules: KeyRules, plain: Kinds, key: &K) -> (u64, Kinds) {
     match key.key_kinds() {
         kinds if plain.contains(kinds) => (plain_hash(key), kinds),
-        _ => admit_by_rules(rules, key),
+        kinds => {
+            rules.text_hash(key).map_or_else(|| admit_by_rules(rules, key), |hash| (hash, kinds))
+        }
     }
 }
 

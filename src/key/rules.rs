@@ -245,9 +245,20 @@ impl KeyRules {
         core::iter::once(main).chain(others)
     }
 
+    /// The hash of text that is not parsed. Whatever else the rules say, it has no other.
+    #[inline(always)]
+    pub(crate) fn text_hash<K: Key + ?Sized>(self, key: &K) -> Option<u64> {
+        let is_text = key.key_kinds() == Kinds::TEXT;
+        (is_text && matches!(self.key_type, None | Some(KeyType::Text)))
+            .then(|| key.key_hash_with(Reading { text_rule: self.text_rule, ..Reading::PLAIN }).0)
+    }
+
     /// A key's hash, where it is quick to see that the key has one, and no other.
     #[inline(always)]
     pub(crate) fn only_hash<K: Key + ?Sized>(self, key: &K) -> Option<u64> {
+        if let Some(hash) = self.text_hash(key) {
+            return Some(hash);
+        }
         let kinds = key.key_kinds();
         let is_simple = self.version != HashVersion::Either
             && self.key_type == self.strict_type()
