@@ -2,7 +2,7 @@
 
 use crate::bitmap;
 use crate::calls::runs::{for_each_run, with_scratch};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::key::{Key, KeyRules, Kinds, Reading};
 use crate::simd::Cpu;
 
@@ -58,17 +58,10 @@ pub(super) fn try_contains<K: Key + ?Sized>(
 
 #[inline(always)]
 pub(super) fn detached_hash<K: Key + ?Sized>(rules: KeyRules, key: &K) -> Result<u64> {
-    #[inline(never)]
-    fn by_rules<K: Key + ?Sized>(rules: KeyRules, key: &K) -> Result<u64> {
-        let hash = rules.reading(key.key_kinds())?.hash(key)?.0;
-        if try_contains(rules, key, |other| Ok(other != hash))? {
-            return Err(Error::key_type(
-                "the filter may hold this key under more than one hash: pass the key itself",
-            ));
-        }
-        Ok(hash)
+    if rules.is_plain(key.key_kinds()) {
+        return Ok(plain_hash(key));
     }
-    if rules.is_plain(key.key_kinds()) { Ok(plain_hash(key)) } else { by_rules(rules, key) }
+    Ok(rules.only_reading(key.key_kinds())?.hash(key)?.0)
 }
 
 /// Refuses a batch that has a key which the declared type does not take.

@@ -94,6 +94,20 @@ impl KeyRules {
         self.check(kinds).map(|()| self.all_readings(kinds))
     }
 
+    /// The one way to hash keys of these kinds, for hashes that are kept apart from their keys.
+    ///
+    /// # Errors
+    /// If the declared type does not take them, or a probe would try more than one.
+    #[inline]
+    pub fn only_reading(self, kinds: Kinds) -> Result<Reading> {
+        match self.readings(kinds)?.nth(1) {
+            None => Ok(self.main_reading(kinds)),
+            Some(_) => Err(Error::key_type(
+                "the filter may hold such a key under more than one hash: pass the key itself",
+            )),
+        }
+    }
+
     /// For joins: also refuses keys of a family that the filter has never held, unless it is empty.
     /// An engine would cast them to compare them, so a probe would drop rows that match.
     ///

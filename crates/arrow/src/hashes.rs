@@ -32,7 +32,8 @@ pub fn hash(column: &(impl Column + ?Sized), rule: TextRule) -> Result<Hashes> {
 /// type.
 ///
 /// # Errors
-/// If the filter would [refuse the column](crate#refused-columns).
+/// If the filter would [refuse the column](crate#refused-columns), or may hold its keys under more
+/// than one hash, as one with a key type and unknown kinds may. Pass the column itself then.
 ///
 /// ```
 /// use bloomline::{BloomFilter, KeyType};
@@ -45,7 +46,7 @@ pub fn hash(column: &(impl Column + ?Sized), rule: TextRule) -> Result<Hashes> {
 /// ```
 pub fn hash_for(filter: &impl Probe, column: &(impl Column + ?Sized)) -> Result<Hashes> {
     let column = KeyColumn::new(column.as_array())?;
-    hash_as(&column, filter.key_rules().reading(column.kinds()).map_err(external)?)
+    hash_as(&column, filter.key_rules().only_reading(column.kinds()).map_err(external)?)
 }
 
 fn hash_as(column: &KeyColumn, reading: Reading) -> Result<Hashes> {

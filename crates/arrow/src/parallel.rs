@@ -38,8 +38,8 @@ pub fn par_contains(
     })
 }
 
-/// [`insert`](crate::insert) on rayon's current pool, with the same bits as a result. Fewer than
-/// 131,072 rows stay on this thread. Hashes take 2 MiB a thread, beside the scratch of
+/// [`insert`](crate::insert) on rayon's current pool, with the same bits as a result. A column too
+/// short to gain stays on this thread. Hashes take 2 MiB a thread, beside the scratch of
 /// [`Insert::par_insert_hashes`].
 ///
 /// # Errors

@@ -216,6 +216,7 @@ fn a_filter_that_may_hold_anything_is_probed_under_each_reading() {
     text.insert_batch(&[KeyHash::of("-5"), KeyHash::of(&6)]);
     let mut numbers = declared(KeyType::Int64);
     numbers.insert_batch(&[KeyHash::of(&-5), KeyHash::of("six")]);
+    assert_refused(hash_for(&numbers, &texts(&["-5"])), ErrorKind::KeyType);
     for (filter, column) in [
         (&text, integers(&[Some(-5), Some(6), Some(7)])),
         (&text, Arc::new(Float64Array::from(vec![-5.0, 6.0, 7.0]))),
