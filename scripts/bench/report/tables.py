@@ -81,7 +81,7 @@ def headline() -> Iterator[Cell]:
     ratios = [*CONTESTS["boost"][1](), *CONTESTS["crates"][1]()]
     for case, label in wanted.items():
         for ratio in (ratio for ratio in ratios if ratio.case == case):
-            yield label, ratio.place, f"{ratio.value:.1f}\N{MULTIPLICATION SIGN}"
+            yield label, ratio.place, f"{ratio.value:#.2g}".rstrip(".") + "\N{MULTIPLICATION SIGN}"
 
 
 def patterns() -> Iterator[Cell]:
@@ -132,6 +132,12 @@ def command() -> Iterator[Cell]:
         yield row["task"], f"over {row['peer']}", figure(row["ratio"])
 
 
+def command_types() -> Iterator[Cell]:
+    for row in read("cli-types"):
+        yield row["task"], "seconds", row["seconds"]
+        yield row["task"], "baseline, seconds", row["baseline_seconds"]
+
+
 def command_at_scale() -> Iterator[Cell]:
     for row in read("cli-scale"):
         lines = int(row["lines"])
@@ -165,9 +171,7 @@ def named_tables() -> dict[str, str]:
         "compat": compat(),
         "join": join(),
         "command": command(),
-        "command-types": listed(
-            "cli-types", ("task",), seconds="seconds", baseline_seconds="baseline, seconds"
-        ),
+        "command-types": command_types(),
         "command-at-scale": command_at_scale(),
         "abloom": python("abloom serializable"),
         "abloom-default": python("abloom"),
