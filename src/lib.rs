@@ -69,7 +69,7 @@ mod sizing;
 pub use bloomline_derive::Key;
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "std")]
-pub use file::PendingFile;
+pub use file::{FileLock, PendingFile};
 #[cfg(feature = "std")]
 pub use filter::FilterFile;
 pub use filter::{

@@ -2,8 +2,13 @@
 
 #[cfg(unix)]
 mod access;
+mod edit;
+mod lock;
 #[cfg(target_os = "linux")]
 mod unnamed;
+
+pub(crate) use edit::edit_calls;
+pub use lock::FileLock;
 
 use crate::error::{Error, Result};
 use std::fs::{self, File, Metadata, OpenOptions};

@@ -43,6 +43,9 @@ macro_rules! owned_calls {
             Stored::loading(path.as_ref(), &Self::HOLDS).map(Self::wrap)
         }
 
+        #[cfg(feature = "std")]
+        $crate::file::edit_calls!();
+
         /// Copies what [`to_bytes`](Self::to_bytes) wrote, and verifies every byte.
         ///
         /// # Errors

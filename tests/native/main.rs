@@ -8,6 +8,7 @@ mod collector;
 mod damage;
 #[cfg(feature = "derive")]
 mod derive;
+mod editing;
 mod files;
 mod growing;
 mod key_types;

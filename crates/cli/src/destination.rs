@@ -2,17 +2,15 @@
 
 use crate::report;
 use anyhow::{Context, Result, anyhow, bail};
-use bloomline::{AnyFilter, PendingFile};
+use bloomline::{AnyFilter, FileLock, PendingFile};
 use indicatif::HumanBytes;
-use same_file::Handle;
-use std::fs::{self, File, TryLockError};
 use std::path::Path;
 
-/// A path that is this process's to write. Other `bloomline` commands wait to replace its file.
+/// A path that is this process's to write. Other commands, and the library's edits, wait for it.
 pub struct Destination<'a> {
     path: &'a Path,
     replace: bool,
-    _lock: Option<Handle>,
+    lock: Option<FileLock>,
 }
 
 impl<'a> Destination<'a> {
@@ -28,17 +26,14 @@ impl<'a> Destination<'a> {
             }
             return Self::update(path);
         }
-        let destination = Self { path, replace: force, _lock: None };
+        let destination = Self { path, replace: force, lock: None };
         destination.begin().map_err(|error| anyhow!("cannot create {error}"))?;
         Ok(destination)
     }
 
     /// For an existing filter, which must be read only after this returns.
     pub fn update(path: &'a Path) -> Result<Self> {
-        let lock = lock(path).with_context(|| path.display().to_string())?;
-        let destination = Self { path, replace: true, _lock: Some(lock) };
-        destination.begin()?;
-        Ok(destination)
+        Ok(Self { path, replace: true, lock: Some(lock(path)?) })
     }
 
     pub fn save(self, filter: &AnyFilter) -> Result<()> {
@@ -47,12 +42,16 @@ impl<'a> Destination<'a> {
 
     /// Makes what `content` writes the whole file, or else changes nothing.
     pub fn write(
-        self,
+        mut self,
         content: impl FnOnce(&mut PendingFile) -> bloomline::Result<()>,
     ) -> Result<()> {
-        let mut file = self.begin()?;
-        content(&mut file).with_context(|| self.path.display().to_string())?;
-        file.commit()?;
+        if let Some(lock) = &mut self.lock {
+            lock.replace(content)?;
+        } else {
+            let mut file = self.begin()?;
+            content(&mut file).with_context(|| self.path.display().to_string())?;
+            file.commit()?;
+        }
         if let Ok(written) = self.path.metadata() {
             let (name, size) = (self.path.display(), HumanBytes(written.len()));
             report::note_on_terminal(format_args!("wrote {name} ({size})"));
@@ -69,27 +68,11 @@ impl<'a> Destination<'a> {
     }
 }
 
-fn lock(path: &Path) -> Result<Handle> {
-    if !fs::metadata(path)?.is_file() {
-        bail!("a filter can only be saved to a regular file");
+/// Says so if it has to wait.
+pub fn lock(path: &Path) -> bloomline::Result<FileLock> {
+    if let Some(lock) = FileLock::try_acquire(path)? {
+        return Ok(lock);
     }
-    // Elsewhere a lock also shuts out readers, so it goes on a file beside the filter.
-    let mut path = path.to_path_buf();
-    path.as_mut_os_string().push(if cfg!(unix) { "" } else { ".lock" });
-    loop {
-        // NFS locks only what is open for writing, and Windows takes appending for less than that.
-        let file = File::options().write(true).truncate(false).create(!cfg!(unix)).open(&path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                report::note_on_terminal(format_args!("waiting for {}", path.display()));
-                file.lock()?;
-            }
-            locked => locked?,
-        }
-        // The last holder's save put a new file at the path, and that is the one to lock.
-        let handle = Handle::from_file(file)?;
-        if handle == Handle::from_path(&path)? {
-            return Ok(handle);
-        }
-    }
+    report::note_on_terminal(format_args!("waiting for {}", path.display()));
+    FileLock::acquire(path)
 }
