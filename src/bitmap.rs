@@ -45,6 +45,17 @@ pub(crate) fn assign(bitmap: &mut [u64], bit: usize, value: bool) {
     *word = *word & !(1 << (bit % 64)) | u64::from(value) << (bit % 64);
 }
 
+/// Sets each bit that is set in `bits`, `first` places further on.
+#[inline]
+pub(crate) fn set_from(bitmap: &mut [u64], first: usize, bits: &[u64]) {
+    let mut carried = 0;
+    for (word, &bits) in bitmap[first / 64..].iter_mut().zip(bits.iter().chain(&[0])) {
+        let shifted = u128::from(bits) << (first % 64);
+        *word |= shifted as u64 | carried;
+        carried = (shifted >> 64) as u64;
+    }
+}
+
 /// Writes up to 64 answers a word, clearing the unused bits.
 #[inline]
 pub(crate) fn collect<T>(items: &[T], bitmap: &mut [u64], mut answer: impl FnMut(&T) -> bool) {

@@ -23,6 +23,8 @@
 //! | a known number of keys | [`BloomFilter`], or [`ClassicFilter`] for the fewest bytes |
 //! | an unknown number, probed after the last | [`Collector`] |
 //! | an unknown number, probed as they come | [`GrowingFilter`] |
+//! | a stream, of which only the latest keys matter | [`WindowFilter`] |
+//! | keys to remove | [`CountingFilter`] |
 //! | threads that insert at once | [`AtomicBloomFilter`] |
 //! | stored bytes to probe in place | [`BloomView`], [`AnyView`] |
 //! | memory of your own to build in | [`BloomInPlace`] |
@@ -74,10 +76,10 @@ pub use file::{FileLock, PendingFile};
 pub use filter::FilterFile;
 pub use filter::{
     AnyFilter, AnyView, AsView, AtomicBloomFilter, BloomFilter, BloomInPlace, BloomView, Builder,
-    ClassicFilter, Collected, Collector, GrowingFilter, Inserter,
+    ClassicFilter, Collected, Collector, CountingFilter, GrowingFilter, Inserter, WindowFilter,
 };
 pub use format::stored_digest;
-pub use hashed::{Insert, KeyBatch, LineReader, Probe};
+pub use hashed::{Insert, KeyBatch, LineReader, Probe, Remove};
 pub use key::{
     BigDecimal, Decimal, Key, KeyHash, KeyRules, KeyType, Kinds, Reading, Row, StdHash, Text,
     TextRule, TimeSpan, Timestamp, UuidBytes, parse,

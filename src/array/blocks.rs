@@ -222,6 +222,11 @@ impl<M: DerefMut<Target = [u8]>> Array<M> {
         self.placement.insert(&mut self.memory, hashes, new);
     }
 
+    #[inline(always)]
+    pub(super) fn parts_mut(&mut self) -> (&Placement, &mut [u8]) {
+        (&self.placement, &mut self.memory)
+    }
+
     #[cfg(feature = "rayon")]
     pub(crate) fn borrowed_mut(&mut self) -> Array<&mut [u8]> {
         Array::with(self.plan, &mut self.memory, self.placement)

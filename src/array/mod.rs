@@ -4,6 +4,7 @@ mod algebra;
 mod atomic;
 mod blocks;
 pub(crate) mod bytes;
+mod counts;
 #[cfg(feature = "rayon")]
 mod crew;
 #[cfg(feature = "rayon")]
@@ -12,6 +13,8 @@ mod placement;
 #[cfg(feature = "rayon")]
 mod share;
 mod subset;
+mod window;
 
 pub(crate) use blocks::Array;
+pub(crate) use counts::Counts;
 pub(crate) use subset::{CHUNK, narrow, pick};

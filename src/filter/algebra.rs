@@ -3,7 +3,7 @@
 use super::growth::room_in;
 use crate::array::Array;
 use crate::error::{Error, Result, check_same};
-use crate::format::{Growth, MAX_STAGES, Stored};
+use crate::format::{Growth, Kind, MAX_STAGES, Stored};
 use crate::key::{HashVersion, KeyRules, Kinds};
 use crate::memory::Memory;
 use crate::sizing::{Plan, check_rate, load, model};
@@ -25,10 +25,14 @@ fn with_way_out(error: Error) -> Error {
 impl<M: DerefMut<Target = [u8]>> Stored<M> {
     /// The rules of the result, if the two filters' keys can be combined at all.
     pub(super) fn combined_rules(&self, other: &Other) -> Result<KeyRules> {
-        let kind = |growth: Option<Growth>| if growth.is_some() { "growing" } else { "fixed" };
+        // A counting filter's blocks are a fixed filter of its live keys.
+        let their_kind = match (self.kind(), other.kind()) {
+            (Kind::Fixed, Kind::Counting) => Kind::Fixed,
+            (_, theirs) => theirs,
+        };
         let (ours, theirs) = (self.plan(), other.plan());
         check_same("seed", ours.seed, theirs.seed)?;
-        check_same("kind", kind(self.growth), kind(other.growth))
+        check_same("kind", self.kind().name(), their_kind.name())
             .and_then(|()| check_same("text rule", self.text_rule, other.text_rule))
             .and_then(|()| check_same("layout", ours.layout, theirs.layout))
             .and_then(|()| self.growth.map_or_else(|| ours.check_same_bits(&theirs), |_| Ok(())))
@@ -74,6 +78,9 @@ impl Stored<Memory> {
     #[inline]
     pub(super) fn union_with(&mut self, other: &Other) -> Result<()> {
         let rules = self.combined_rules(other)?;
+        if self.forgets() {
+            return self.union_forgetting(other, rules);
+        }
         let Some(growth) = self.growth else {
             return self.unshare().and_then(|()| self.union_fixed(other, rules));
         };
@@ -146,8 +153,18 @@ impl Stored<Memory> {
         Ok(())
     }
 
+    fn check_never_forgets(&self, done: &str) -> Result<()> {
+        let way_out = if self.counts().is_some() { ", but its live_filter() can" } else { "" };
+        if !self.forgets() {
+            return Ok(());
+        }
+        let kind = self.kind().name();
+        Err(Error::mismatch(format_args!("a {kind} filter cannot be {done}{way_out}")))
+    }
+
     #[inline]
     pub(super) fn intersect_with(&mut self, other: &Other) -> Result<()> {
+        self.check_never_forgets("intersected")?;
         let rules = self.combined_rules(other)?;
         if self.growth.is_some() {
             return Err(Error::mismatch(
@@ -171,6 +188,7 @@ impl Stored<Memory> {
 
     #[inline]
     pub(super) fn fold_to_rate(&mut self, rate: f64) -> Result<bool> {
+        self.check_never_forgets("folded")?;
         if self.growth.is_some() {
             return Err(Error::mismatch(
                 "a growing filter cannot be folded: all its stages but the last are full",

@@ -317,6 +317,11 @@ impl Shared {
     }
 
     #[inline]
+    fn window(&self) -> Option<crate::sizing::Window> {
+        None
+    }
+
+    #[inline]
     fn rate(&self) -> f64 {
         self.plan().rate
     }

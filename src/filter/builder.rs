@@ -1,10 +1,10 @@
 //! Making an empty filter.
 
-use crate::error::Result;
-use crate::format::{Growth, Holds, Stored};
+use crate::error::{Error, Result};
+use crate::format::{Growth, Holds, Kind, Stored};
 use crate::key::{KeyType, TextRule};
 use crate::memory::Memory;
-use crate::sizing::{Layout, Plan, Request};
+use crate::sizing::{Layout, Plan, Request, Window};
 use core::fmt;
 
 /// What a builder or a collector needs to know of the filter type `F`.
@@ -43,6 +43,9 @@ impl<F> Copy for Maker<F> {}
 pub struct Builder<F> {
     pub(super) request: Request,
     pub(super) grows: bool,
+    pub(super) is_window: bool,
+    pub(super) periods: Option<usize>,
+    pub(super) counts: bool,
     pub(super) rule: TextRule,
     pub(super) maker: Maker<F>,
 }
@@ -64,7 +67,22 @@ impl<F> fmt::Debug for Builder<F> {
 impl<F> Builder<F> {
     pub(super) fn new(maker: Maker<F>) -> Self {
         let request = Request { layout: maker.holds.layouts[0], ..Request::default() };
-        Self { request, grows: maker.holds.grows == Some(true), rule: TextRule::NONE, maker }
+        let [grows, is_window, counts] =
+            [Kind::Growing, Kind::ByCount, Kind::Counting].map(|kind| kind == maker.holds.kinds[0]);
+        Self { request, grows, is_window, periods: None, counts, rule: TextRule::NONE, maker }
+    }
+
+    pub(super) fn kind(&self) -> Result<Kind> {
+        match (self.grows, self.is_window || self.periods.is_some(), self.counts) {
+            (false, false, false) => Ok(Kind::Fixed),
+            (true, false, false) => Ok(Kind::Growing),
+            (false, true, false) if self.periods.is_some() => Ok(Kind::ByTime),
+            (false, true, false) => Ok(Kind::ByCount),
+            (false, false, true) => Ok(Kind::Counting),
+            _ => Err(Error::parameter(
+                "a filter can grow, keep a window or count, but only one of them",
+            )),
+        }
     }
 
     /// The number of distinct keys to size for. A growing filter starts there, or at 4,096.
@@ -125,14 +143,31 @@ impl<F> Builder<F> {
         }
     }
 
-    /// Works out the parameters, and allocates nothing. A growing filter's are its first stage's.
+    /// Works out the parameters, and allocates nothing. A growing filter's are its first stage's,
+    /// and a counting filter's leave out its counts.
     ///
     /// # Errors
     /// If a value is out of range, two conflict, or no filter can meet them.
     pub fn plan(&self) -> Result<Plan> {
-        self.maker.holds.check(self.request.layout, self.grows, self.rule)?;
-        self.request.key_type.map(KeyType::check_built_in).transpose()?;
-        if self.grows { Growth::first_plan(&self.request) } else { self.request.plan() }
+        let (kind, request) = (self.kind()?, &self.request);
+        self.maker.holds.check(request.layout, kind, self.rule)?;
+        request.key_type.map(KeyType::check_built_in).transpose()?;
+        let has_size = request.bits_per_key.is_some() || request.max_bytes.is_some();
+        match kind {
+            Kind::Fixed => request.plan(),
+            Kind::Growing => Growth::first_plan(request),
+            _ if request.layout == Layout::Classic => Err(Error::parameter(
+                "a window or a counting filter takes the blocked or the compact layout, not the classic",
+            )),
+            _ if has_size || request.capacity.is_none() => Err(Error::parameter(
+                "a window or a counting filter is sized by its capacity and its rate: it needs a \
+                 capacity, and takes no bits per key or byte budget",
+            )),
+            Kind::Counting => request.plan(),
+            Kind::ByCount | Kind::ByTime => {
+                request.window_plan(Window::generations_for(self.periods)?)
+            }
+        }
     }
 
     /// Makes the empty filter.
@@ -141,6 +176,10 @@ impl<F> Builder<F> {
     /// As [`plan`](Self::plan), or if memory runs out.
     pub fn build(&self) -> Result<F> {
         let (plan, rate) = (self.plan()?, self.request.rate()?);
-        Stored::empty(plan, self.grows.then_some(rate), self.rule()).map(self.maker.wrap)
+        let generations = Window::generations_for(self.periods)?;
+        let window = matches!(self.kind()?, Kind::ByCount | Kind::ByTime)
+            .then(|| Window::new(&plan, generations, self.periods.is_some()));
+        let core = Stored::empty(plan, self.grows.then_some(rate), self.rule())?;
+        core.forgetting(window, self.counts).map(self.maker.wrap)
     }
 }

@@ -6,7 +6,7 @@ use super::owned::{AnyFilter, BloomFilter, ClassicFilter, GrowingFilter};
 use super::view::AsView;
 use crate::bitmap;
 use crate::error::{Error, Result, check_same};
-use crate::format::Stored;
+use crate::format::{Kind, Stored};
 use crate::hashed::Insert;
 use crate::key::{Key, KeyHash, KeyRules, Kinds, TextRule};
 use crate::memory::Memory;
@@ -57,11 +57,12 @@ impl<F> Builder<F> {
     /// its cap.
     ///
     /// # Errors
-    /// If a value is out of range, or a capacity, bits per key or growth was asked for.
+    /// If a value is out of range, or a capacity, bits per key, growth, window or counts was asked for.
     pub fn collector(&self) -> Result<Collector<F>> {
-        if self.request.capacity.is_some() || self.request.bits_per_key.is_some() || self.grows {
+        let is_sized = self.request.capacity.is_some() || self.request.bits_per_key.is_some();
+        if is_sized || self.kind()? != Kind::Fixed {
             return Err(Error::parameter(
-                "a collector makes a fixed filter for the keys it sees: it takes no capacity, bits per key or growth",
+                "a collector makes a fixed filter for the keys it sees: it takes no capacity, bits per key, growth, window or counts",
             ));
         }
         let mut builder = self.rate(self.request.rate()?);

@@ -58,9 +58,19 @@ impl FilterFile {
     /// If memory runs out.
     #[inline]
     pub fn empty_like(&self) -> Result<AnyFilter> {
-        let header = &self.0.header;
-        let rate = header.growth.map(|growth| growth.rate);
-        Stored::empty(header.first, rate, header.text_rule).map(|core| AnyFilter { core })
+        Stored::empty_under(&self.0.header).map(|core| AnyFilter { core })
+    }
+
+    /// Says whether the filter keeps only its latest keys.
+    #[inline]
+    pub fn is_window(&self) -> bool {
+        self.0.header.window.is_some()
+    }
+
+    /// Says whether the filter counts its keys.
+    #[inline]
+    pub fn is_counting(&self) -> bool {
+        self.0.header.spilled.is_some()
     }
 
     /// The parameters of each stage. Only a growing filter has more than one.

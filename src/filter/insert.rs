@@ -3,7 +3,7 @@
 use super::growth::WhenFull;
 use super::keys;
 use crate::error::{Error, Result};
-use crate::format::{Growth, Stored};
+use crate::format::{Forgetting, Growth, Stored};
 use crate::key::{Key, Kinds};
 use crate::sizing::Plan;
 use core::ops::DerefMut;
@@ -112,7 +112,11 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
             self.record(kinds);
             return self.put_one_growing(hash, when_full);
         }
-        let new = self.first.insert_one(hash);
+        let new = match &mut self.forgetting {
+            Forgetting::Never => self.first.insert_one(hash),
+            &mut Forgetting::Window(window) => self.put_one_in(window, hash),
+            Forgetting::Counts(counts) => counts.insert_one(&mut self.first, hash),
+        };
         self.record(kinds);
         Ok(new)
     }
@@ -132,7 +136,11 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
             self.record(kinds);
             return self.put_growing(hashes, new, when_full);
         }
-        self.first.insert(hashes, new);
+        match &mut self.forgetting {
+            Forgetting::Never => self.first.insert(hashes, new),
+            &mut Forgetting::Window(window) => self.put_in(window, hashes, new),
+            Forgetting::Counts(counts) => counts.insert(&mut self.first, hashes, new),
+        }
         self.record(kinds);
         Ok(())
     }
@@ -144,8 +152,8 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
             self.held |= kinds;
             self.admit();
         }
-        // A growing filter counts its keys, so none goes straight to the kernel.
-        if self.growth.is_none() {
+        // The other kinds count their keys, so none goes straight to the kernel.
+        if self.is_fixed() {
             self.first.admit_inserts(self.held.0);
         }
     }
@@ -154,6 +162,11 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error>> Stored<M> {
         self.later.clear();
         self.first.memory.fill(0);
         self.growth = self.growth.map(|growth| Growth::new(growth.rate, &self.first.plan));
+        match &mut self.forgetting {
+            Forgetting::Never => {}
+            Forgetting::Window(window) => *window = window.restarted(&self.first.plan),
+            Forgetting::Counts(counts) => counts.clear(),
+        }
         (self.held, self.overdraft) = (Kinds::NONE, 0);
         self.admit();
     }

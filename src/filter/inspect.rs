@@ -1,12 +1,12 @@
 //! What a core says about itself, and empty cores.
 
-use crate::array::Array;
+use crate::array::{Array, Counts};
 use crate::error::{Error, Result};
-use crate::format::{Growth, Stored};
+use crate::format::{Forgetting, Growth, Header, Stored};
 use crate::key::{Kinds, TextRule};
 use crate::memory::Memory;
 use crate::simd::Cpu;
-use crate::sizing::Plan;
+use crate::sizing::{Plan, Window};
 use alloc::vec::Vec;
 use core::ops::Deref;
 
@@ -22,7 +22,8 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
     }
 
     pub(crate) fn size_in_bytes(&self) -> usize {
-        self.stages().map(|stage| stage.memory.len()).sum()
+        let counts = self.counts().map_or(0, |it| it.planes.len() + it.spill.size_in_bytes());
+        counts + self.stages().map(|stage| stage.memory.len()).sum::<usize>()
     }
 
     pub(super) fn plan(&self) -> Plan {
@@ -37,12 +38,18 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
         self.growth.map_or(self.first.plan.rate, |growth| growth.rate)
     }
 
-    /// Each stage's plan, and the share of its bits that are set.
+    /// The plan of each stage, or of a window's generations from the current one on, and the share
+    /// of its bits that are set.
     pub(super) fn fills(&self) -> impl Iterator<Item = (Plan, f64)> {
-        self.stages().map(|stage| (stage.plan, stage.fill()))
+        let generations = self.window().map(|window| self.first.fills_in(window));
+        let stages = generations.is_none().then(|| self.stages()).into_iter().flatten();
+        stages.map(|stage| (stage.plan, stage.fill())).chain(generations.into_iter().flatten())
     }
 
     pub(super) fn current_rate(&self) -> f64 {
+        if let Some(window) = self.window() {
+            return self.first.current_rate_in(window);
+        }
         self.stages().map(Array::current_rate).fold(0.0, |any, rate| any + rate - any * rate)
     }
 
@@ -53,8 +60,10 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
 
     /// Says whether the two would be stored as the same bytes, but for the kinds that they hold.
     pub(super) fn equals(&self, other: &Stored<&[u8]>) -> bool {
-        (self.text_rule, self.growth, &self.metadata)
-            == (other.text_rule, other.growth, &other.metadata)
+        (self.text_rule, self.growth, self.window(), &self.metadata)
+            == (other.text_rule, other.growth, other.window(), &other.metadata)
+            && self.counts().map(|counts| (&*counts.planes, &counts.spill))
+                == other.counts().map(|counts| (counts.planes, &counts.spill))
             && self.plans().eq(other.plans())
             && self
                 .stages()
@@ -75,7 +84,7 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
     }
 
     pub(super) fn empty_like(&self) -> Result<Stored<Memory>> {
-        Stored::empty(self.first.plan, self.growth.map(|growth| growth.rate), self.text_rule)
+        Stored::empty_under(&self.header())
     }
 }
 
@@ -101,10 +110,31 @@ impl Stored<Memory> {
             .admitting())
     }
 
+    /// An empty filter of the header's kind, with its first plan.
+    pub(super) fn empty_under(header: &Header) -> Result<Self> {
+        let rate = header.growth.map(|growth| growth.rate);
+        let window = header.window.map(|window| window.restarted(&header.first));
+        Self::empty(header.first, rate, header.text_rule)?
+            .forgetting(window, header.spilled.is_some())
+    }
+
+    /// Makes an empty, fixed filter into a window, or one that counts.
+    pub(super) fn forgetting(mut self, window: Option<Window>, counts: bool) -> Result<Self> {
+        if let Some(window) = window {
+            self.forgetting = Forgetting::Window(window);
+        } else if counts {
+            self.forgetting = Forgetting::Counts(Counts::empty(&self.first.plan)?);
+        }
+        Ok(self.admitting())
+    }
+
     /// Copies the blocks that a write could reach, if they are shared. Only a union writes to the
     /// stages before the last, and it makes its own copies.
     #[inline]
     pub(super) fn unshare(&mut self) -> Result<()> {
+        if let Forgetting::Counts(counts) = &mut self.forgetting {
+            counts.planes.unshare()?;
+        }
         self.later.last_mut().unwrap_or(&mut self.first).memory.unshare()
     }
 }

@@ -55,8 +55,8 @@ macro_rules! more_insert_calls {
         }
 
         /// [`insert_batch`](Self::insert_batch) on rayon's current pool, with the same bits as a
-        /// result. A batch too short to gain stays on this thread. A growing filter only hashes in
-        /// parallel, since its bits depend on the keys' order.
+        /// result. A batch too short to gain stays on this thread. A growing, window or counting
+        /// filter only hashes in parallel.
         ///
         /// Scratch is at most 32 MiB, or just over 3 MiB a thread if that is more. If it cannot be had, the
         /// keys go in on this thread.
@@ -121,6 +121,11 @@ macro_rules! insert_traits {
                 $unshare(&mut self.core)?;
                 self.core.par_put(bytemuck::cast_slice(hashes), kinds)
             }
+
+            #[inline]
+            fn counts_repeats(&self) -> bool {
+                self.core.forgets()
+            }
         }
     };
 }
@@ -152,7 +157,8 @@ macro_rules! inspect_calls {
         }
 
         /// The number of distinct keys that its bits suggest: infinite once all are set, and too
-        /// high after an intersection. This reads the whole filter.
+        /// high after an intersection. A window counts a key once for each period that had it. This
+        /// reads the whole filter.
         #[inline]
         pub fn estimated_keys(&self) -> f64 {
             let keys = |(plan, fill)| $crate::sizing::model::keys_at_fill(&plan, fill);
@@ -163,7 +169,8 @@ macro_rules! inspect_calls {
         #[inline]
         pub fn fill(&self) -> f64 {
             let bytes = |(plan, fill): ($crate::Plan, f64)| plan.size_in_bytes() as f64 * fill;
-            self.core.fills().map(bytes).sum::<f64>() / self.size_in_bytes() as f64
+            let all: u64 = self.plans().map(|plan| plan.size_in_bytes()).sum();
+            self.core.fills().map(bytes).sum::<f64>() / all as f64
         }
 
         /// Says whether it holds too many keys for its [`rate`](Self::rate). That goes by
@@ -177,14 +184,20 @@ macro_rules! inspect_calls {
         /// [`is_overfull`](Self::is_overfull) for another rate.
         #[inline]
         pub fn exceeds_rate(&self, rate: f64) -> bool {
+            if self.core.window().is_some() {
+                return $crate::sizing::load::window_exceeds(self.core.fills(), rate);
+            }
             $crate::sizing::load::exceeds(self.core.fills(), self.rate(), rate)
         }
 
         /// About how many more distinct keys it takes before it [is overfull](Self::is_overfull):
-        /// `usize::MAX` if it grows. This reads the whole filter.
+        /// `usize::MAX` if it grows, or is a window by count. A window by time gives the room in
+        /// this period. This reads the whole filter.
         #[inline]
         pub fn room(&self) -> usize {
-            let fixed = self.core.growth().is_none().then(|| self.core.fills().next()).flatten();
+            let makes_room = self.core.growth().is_some()
+                || self.core.window().is_some_and(|window| window.periods().is_none());
+            let fixed = (!makes_room).then(|| self.core.fills().next()).flatten();
             fixed.map_or(usize::MAX, |(plan, fill)| $crate::sizing::load::room(&plan, fill))
         }
 
@@ -268,6 +281,29 @@ macro_rules! inspect_calls {
     };
 }
 
+/// What tells the filters that forget from the others.
+macro_rules! kind_calls {
+    () => {
+        /// Says whether it keeps only its latest keys, as a [`WindowFilter`](crate::WindowFilter) does.
+        #[inline]
+        pub fn is_window(&self) -> bool {
+            self.core.window().is_some()
+        }
+
+        /// The periods of a window by time.
+        #[inline]
+        pub fn periods(&self) -> Option<usize> {
+            self.core.window()?.periods()
+        }
+
+        /// Says whether it counts its keys, as a [`CountingFilter`](crate::CountingFilter) does.
+        #[inline]
+        pub fn is_counting(&self) -> bool {
+            self.core.counts().is_some()
+        }
+    };
+}
+
 pub(super) fn checked_metadata(metadata: &[u8]) -> crate::Result<alloc::vec::Vec<u8>> {
     match metadata.len() {
         ..=0xffff => Ok(metadata.to_vec()),
@@ -325,5 +361,6 @@ macro_rules! probe_traits {
 }
 
 pub(super) use {
-    fixed_calls, insert_traits, inspect_calls, more_insert_calls, probe_traits, try_probe_calls,
+    fixed_calls, insert_traits, inspect_calls, kind_calls, more_insert_calls, probe_traits,
+    try_probe_calls,
 };

@@ -9,6 +9,8 @@ mod builder;
 mod collector;
 #[cfg(feature = "std")]
 mod file;
+mod forgetting;
+mod forgetting_calls;
 mod growth;
 mod in_place;
 mod insert;
@@ -30,5 +32,7 @@ pub use collector::{Collected, Collector};
 pub use file::FilterFile;
 pub use in_place::BloomInPlace;
 pub use inserter::Inserter;
-pub use owned::{AnyFilter, BloomFilter, ClassicFilter, GrowingFilter};
+pub use owned::{
+    AnyFilter, BloomFilter, ClassicFilter, CountingFilter, GrowingFilter, WindowFilter,
+};
 pub use view::{AnyView, AsView, BloomView};

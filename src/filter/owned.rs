@@ -3,13 +3,14 @@
 use super::builder::{Builder, Maker};
 use super::inserter::Inserter;
 use super::methods::{
-    fixed_calls, insert_traits, inspect_calls, more_insert_calls, probe_traits, try_probe_calls,
+    fixed_calls, insert_traits, inspect_calls, kind_calls, more_insert_calls, probe_traits,
+    try_probe_calls,
 };
 use super::owned_methods::{owned_calls, owned_traits};
 use super::view::{AnyView, AsView, BloomView, stored_traits};
 use crate::calls::{insert_calls, probe_calls, write_calls};
 use crate::error::Result;
-use crate::format::{Holds, Stored, Verify};
+use crate::format::{Holds, Kind, Stored, Verify};
 use crate::key::{Key, TextRule};
 use crate::memory::Memory;
 use crate::sizing::{Layout, Plan};
@@ -80,6 +81,63 @@ pub struct GrowingFilter {
     pub(super) core: Stored<Memory>,
 }
 
+/// A filter of the latest keys of a stream. It never grows, and holds its rate for ever.
+///
+/// Every insert counts, a repeat too, and renews its key. With a capacity of n, a key is certain to
+/// be found for the next n inserts. After 3 × ⌈n / 2⌉ it is gone: found only as a false positive.
+///
+/// ```
+/// use bloomline::WindowFilter;
+///
+/// let mut recent = WindowFilter::new(1000, 0.001)?;
+/// recent.extend(0..5000);
+/// assert!((4000..5000).all(|id| recent.contains(&id)) && !recent.contains(&0));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+///
+/// With [`periods`](Builder::periods), keys expire only by [`advance`](Self::advance). A period that
+/// gets too many keys keeps them all, and the filter [is overfull](Self::is_overfull) until they expire.
+///
+/// ```
+/// let mut recent = bloomline::WindowFilter::builder().capacity(1000).periods(1).build()?;
+/// recent.insert("alice");
+/// recent.advance()?;
+/// assert!(recent.contains("alice"));
+/// recent.advance()?;
+/// assert!(!recent.contains("alice"));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct WindowFilter {
+    pub(super) core: Stored<Memory>,
+}
+
+/// A filter that can [`remove`](Self::remove) keys. It probes as fast as a [`BloomFilter`], and takes
+/// a little over three times the bytes.
+///
+/// A key that was inserted twice needs two removals. Removing a key that was not inserted can lose
+/// others, if it is a false positive.
+///
+/// Counts over 4 go in a table, which grows as a `Vec` does. So a key that is held many times over
+/// takes about 100 bytes more. A count that reaches 2,097,155 stays there, and its keys stay found.
+///
+/// ```
+/// use bloomline::CountingFilter;
+///
+/// let mut live = CountingFilter::new(1000, 0.001)?;
+/// live.insert_batch(&["alice", "bob", "bob"]);
+/// assert_eq!(live.remove_batch(&["alice", "bob", "carol"]), 2);
+/// assert!(!live.contains("alice") && live.contains("bob"));
+///
+/// let shipped = live.live_filter()?;
+/// assert!(shipped.contains("bob"));
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct CountingFilter {
+    pub(super) core: Stored<Memory>,
+}
+
 /// A filter of any kind, which also applies a [`TextRule`]. It opens every stored filter.
 ///
 /// ```
@@ -103,7 +161,7 @@ macro_rules! from_plan_call {
         /// If this type cannot have the plan's layout, or memory runs out.
         #[inline]
         pub fn from_plan(plan: Plan) -> Result<Self> {
-            Self::HOLDS.check(plan.layout, false, TextRule::NONE)?;
+            Self::HOLDS.check(plan.layout, Kind::Fixed, TextRule::NONE)?;
             Stored::empty(plan, None, TextRule::NONE).map(Self::wrap)
         }
     };
@@ -125,15 +183,26 @@ impl GrowingFilter {
     owned_calls!();
 }
 
+impl WindowFilter {
+    owned_calls!();
+}
+
+impl CountingFilter {
+    owned_calls!();
+    fixed_calls!();
+}
+
 impl AnyFilter {
     owned_calls!();
     from_plan_call!();
 }
 
-const FIXED: Holds = Holds { grows: Some(false), ..Holds::ANY };
+const FIXED: Holds = Holds::only(&[Kind::Fixed]);
 owned_traits!(BloomFilter, Holds { layouts: &[Layout::Blocked, Layout::Compact], ..FIXED });
 owned_traits!(ClassicFilter, Holds { layouts: &[Layout::Classic], ..FIXED });
-owned_traits!(GrowingFilter, Holds { grows: Some(true), ..Holds::ANY });
+owned_traits!(GrowingFilter, Holds::only(&[Kind::Growing]));
+owned_traits!(WindowFilter, Holds::only(&[Kind::ByCount, Kind::ByTime]));
+owned_traits!(CountingFilter, Holds::only(&[Kind::Counting]));
 owned_traits!(AnyFilter, Holds::ANY);
 
 macro_rules! into_any {
@@ -146,7 +215,7 @@ macro_rules! into_any {
         }
     )+};
 }
-into_any!(BloomFilter, ClassicFilter, GrowingFilter);
+into_any!(BloomFilter, ClassicFilter, GrowingFilter, WindowFilter, CountingFilter);
 
 macro_rules! empty_like_a_view {
     ($($view:ty),+) => {$(

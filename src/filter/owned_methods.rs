@@ -129,6 +129,9 @@ macro_rules! owned_calls {
         /// | a multiple of that size | folded in, unless that would pass the target |
         /// | smaller | refused, unless it is empty |
         /// | growing, as this one is | merged, unless its stages would pass the target |
+        /// | a window of this one's shape | merged, and each key keeps its age |
+        /// | counting, as this one is | added to the counts, if it has the same size and key type |
+        /// | counting, where this one is fixed | taken as a fixed filter of its live keys |
         ///
         /// # Errors
         /// In those cases, or if the filters differ in layout, k, seed, text rule or key type. This
@@ -141,7 +144,8 @@ macro_rules! owned_calls {
         /// Keeps the bits that `other` has too, and so every key that both hold.
         ///
         /// # Errors
-        /// If the filters differ in size or as [`union_with`](Self::union_with) says, or they grow.
+        /// If the filters differ in size or as [`union_with`](Self::union_with) says, or this one
+        /// grows, is a window or counts.
         pub fn intersect_with(&mut self, other: &impl AsView) -> Result<()> {
             self.core.intersect_with(&other.as_view().core)
         }
@@ -150,14 +154,15 @@ macro_rules! owned_calls {
         /// key. Says whether it shrank, in which case its capacity and rate follow.
         ///
         /// # Errors
-        /// If `rate` is not between 0 and 1, the filter is growing, or the smaller copy cannot be
-        /// allocated.
+        /// If `rate` is not between 0 and 1, the filter grows, is a window or counts, or the smaller
+        /// copy cannot be allocated.
         #[inline]
         pub fn fold_to_rate(&mut self, rate: f64) -> Result<bool> {
             self.core.fold_to_rate(rate)
         }
 
         inspect_calls!();
+        kind_calls!();
 
         /// `clone` that fails, where `clone` would abort.
         ///
@@ -175,6 +180,7 @@ macro_rules! owned_calls {
         /// If memory runs out.
         #[inline]
         pub fn unshare(&mut self) -> Result<()> {
+            self.core.unshare()?;
             self.core.stages_mut().try_for_each(|stage| stage.memory.unshare())
         }
 

@@ -18,7 +18,7 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error> + Send> Stored<M>
     pub(super) fn par_insert_batch<K: Key + Sync>(&mut self, keys: &[K]) {
         let (workers, rules, cpu, kinds) =
             (workers(keys.len()), self.rules(), self.cpu(), keys::kinds_of(keys));
-        if workers == 1 || self.growth.is_some() && K::as_hashes(keys).is_some() {
+        if workers == 1 || !self.is_fixed() && K::as_hashes(keys).is_some() {
             return self.insert_batch(keys, None);
         }
         let (reading, all_read) = (rules.main_reading(kinds), AtomicBool::new(true));
@@ -27,10 +27,10 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error> + Send> Stored<M>
                 all_read.store(false, Relaxed);
             }
         };
-        if self.growth.is_none() {
+        if self.is_fixed() {
             self.first.borrowed_mut().par_insert_keys(keys, K::as_hashes, hash);
         } else {
-            // Its bits depend on the keys' order, so only the hashing is shared out.
+            // It takes its keys one after another, so only the hashing is shared out.
             let Ok(mut scratch) = Memory::zeroed((32 * workers * JOB) as u64) else {
                 return self.insert_batch(keys, None);
             };
@@ -40,14 +40,14 @@ impl<M: DerefMut<Target = [u8]> + TryFrom<Plan, Error = Error> + Send> Stored<M>
                 keys.par_chunks(JOB)
                     .zip(hashes.par_chunks_mut(JOB))
                     .for_each(|(keys, hashes)| hash(keys, hashes));
-                _ = self.put_growing(hashes, None, WhenFull::Overfill);
+                _ = self.put(hashes, Kinds::NONE, None, WhenFull::Overfill);
             }
         }
         self.record(keys::recorded(rules, kinds, all_read.into_inner()));
     }
 
     pub(super) fn par_put(&mut self, hashes: &[u64], kinds: Kinds) -> Result<()> {
-        if self.growth.is_some() || workers(hashes.len()) == 1 {
+        if !self.is_fixed() || workers(hashes.len()) == 1 {
             return self.put(hashes, kinds, None, WhenFull::Refuse);
         }
         self.first.borrowed_mut().par_insert_keys(hashes, |hashes| Some(hashes), |_, _| ());

@@ -119,6 +119,9 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
 
     #[inline(always)]
     pub(super) fn probe_one(&self, hash: u64) -> bool {
+        if let Some(window) = self.window() {
+            return self.first.probe_one_in(window, hash);
+        }
         // The first stage is asked apart, so that a fixed filter never branches on its answer.
         !self.later.is_empty() && self.later_holds(hash) || self.first.probe_one(hash)
     }
@@ -131,6 +134,9 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
     /// Writes the first `bitmap::words(hashes.len())` words of `found`.
     #[inline]
     pub(crate) fn probe(&self, hashes: &[u64], found: &mut [u64]) {
+        if let Some(window) = self.window() {
+            return self.first.probe_in(window, hashes, found);
+        }
         if self.later.is_empty() {
             return self.first.probe(hashes, found);
         }

@@ -1,10 +1,10 @@
 //! Filters in borrowed bytes.
 
-use super::methods::{fixed_calls, inspect_calls, probe_traits, try_probe_calls};
+use super::methods::{fixed_calls, inspect_calls, kind_calls, probe_traits, try_probe_calls};
 use crate::array::Array;
 use crate::calls::{probe_calls, write_calls};
-use crate::error::{Error, Result};
-use crate::format::{Holds, Stored, Verify};
+use crate::error::Result;
+use crate::format::{Holds, Kind, Stored, Verify};
 use crate::key::Key;
 use crate::sizing::Plan;
 use alloc::vec::Vec;
@@ -108,14 +108,14 @@ macro_rules! stored_traits {
 }
 pub(super) use stored_traits;
 
-const FIXED: Holds = Holds { name: "BloomView", grows: Some(false), ..Holds::ANY };
+const FIXED: Holds = Holds { name: "BloomView", ..Holds::only(&[Kind::Fixed, Kind::Counting]) };
 
 impl<'a> BloomView<'a> {
     /// Borrows what `to_bytes` wrote, and verifies every byte.
     ///
     /// # Errors
-    /// If the bytes are damaged, cut short or followed by more, or hold a filter that grows or has a
-    /// text rule.
+    /// If the bytes are damaged, cut short or followed by more, or hold a filter that grows, is a window
+    /// or has a text rule.
     #[inline]
     pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
         Stored::borrowing(bytes, &FIXED, Verify::All).map(|core| Self { core })
@@ -127,20 +127,21 @@ impl<'a> BloomView<'a> {
     #[inline(always)]
     pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self> {
         let Some((plan, held, blocks, metadata)) = Stored::fixed_parts(bytes) else {
-            return Err(Self::refusal(bytes));
+            return Self::counting_or_refusal(bytes);
         };
         let metadata = if metadata.is_empty() { Vec::new() } else { metadata.to_vec() };
         Ok(Self { core: Stored::fixed(Array::new(plan, blocks), held, metadata) })
     }
 
     #[cold]
-    fn refusal(bytes: &[u8]) -> Error {
-        Stored::borrowing(bytes, &FIXED, Verify::Header).err().expect("the quick way refused it")
+    fn counting_or_refusal(bytes: &'a [u8]) -> Result<Self> {
+        Stored::borrowing(bytes, &FIXED, Verify::Header).map(|core| Self { core })
     }
 
     probe_calls!(where K: Key);
     try_probe_calls!();
     inspect_calls!();
+    kind_calls!();
     write_calls!();
     fixed_calls!();
 
@@ -175,6 +176,7 @@ impl<'a> AnyView<'a> {
     probe_calls!(where K: Key);
     try_probe_calls!();
     inspect_calls!();
+    kind_calls!();
     write_calls!();
 }
 

@@ -1,12 +1,13 @@
 //! The header, and where it puts everything else.
 
-use super::model::{Growth, Holds, MAX_STAGES, Stored};
+use super::model::{Forgetting, Growth, Holds, Kind, MAX_STAGES, Stored};
 use super::seal::{CHECKSUM_BYTES, CHUNK_BYTES, DIGEST_BYTES};
-use crate::array::Array;
+use crate::array::{Array, Counts};
 use crate::error::{Error, Result};
 use crate::key::{HASH_CHECK, KeyRules, KeyType, Kinds, TextRule};
+use crate::layout::blocked::{PLANES, Spill};
 use crate::simd::BLOCK_BYTES;
-use crate::sizing::Plan;
+use crate::sizing::{Layout, Plan, Window};
 use alloc::vec::Vec;
 use core::ops::Deref;
 use twox_hash::XxHash3_64;
@@ -17,7 +18,8 @@ const VERSION: u16 = 2;
 
 /// The fields that every header starts with, and that give its length.
 pub(super) const PREFIX_BYTES: usize = 24;
-const GROWTH_BYTES: usize = 16;
+/// What every kind but the fixed one has after its plans.
+const STATE_BYTES: usize = 16;
 /// Where a plan keeps its hash version and key type.
 const PLAN_KEYS_AT: usize = 3;
 
@@ -25,6 +27,9 @@ pub(crate) struct Header {
     pub first: Plan,
     pub later: Vec<Plan>,
     pub growth: Option<Growth>,
+    pub window: Option<Window>,
+    /// The entries in a counting filter's spill.
+    pub spilled: Option<u64>,
     pub text_rule: TextRule,
     pub held: Kinds,
     pub metadata_len: u16,
@@ -32,8 +37,8 @@ pub(crate) struct Header {
 }
 
 #[inline]
-fn len_for(stages: usize, grows: bool) -> usize {
-    let fields = PREFIX_BYTES + stages * Plan::BYTES + usize::from(grows) * GROWTH_BYTES;
+fn len_for(stages: usize, has_state: bool) -> usize {
+    let fields = PREFIX_BYTES + stages * Plan::BYTES + usize::from(has_state) * STATE_BYTES;
     (fields + CHECKSUM_BYTES).next_multiple_of(BLOCK_BYTES)
 }
 
@@ -71,7 +76,13 @@ impl Header {
     ) -> Self {
         let (first, later) = (plans.next().expect("a filter has a stage"), plans.collect());
         let metadata_len = metadata.len() as u16;
-        Self { first, later, growth, text_rule, held, metadata_len, is_version_1: false }
+        let (window, spilled, is_version_1) = (None, None, false);
+        Self { first, later, growth, window, spilled, text_rule, held, metadata_len, is_version_1 }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self) -> Kind {
+        Kind::of(self.growth, self.window, self.spilled.is_some())
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
@@ -79,7 +90,7 @@ impl Header {
         bytes.extend(MAGIC);
         bytes.extend(VERSION.to_le_bytes());
         bytes.push(u8::from(self.text_rule.ignore_case) | u8::from(self.text_rule.trim) << 1);
-        bytes.push(self.growth.is_some().into());
+        bytes.push(self.kind() as u8);
         bytes.extend((self.later.len() as u16 + 1).to_le_bytes());
         bytes.extend(self.metadata_len.to_le_bytes());
         bytes.extend((HASH_CHECK as u32).to_le_bytes());
@@ -89,6 +100,12 @@ impl Header {
             bytes.extend(growth.rate.to_le_bytes());
             bytes.extend(growth.room.to_le_bytes());
         }
+        if let Some(window) = self.window {
+            bytes.extend(u32::from(window.generations).to_le_bytes());
+            bytes.extend(u32::from(window.current).to_le_bytes());
+            bytes.extend(window.room.unwrap_or(0).to_le_bytes());
+        }
+        bytes.extend(self.spilled.into_iter().flat_map(u64::to_le_bytes));
         bytes.resize(self.len() - CHECKSUM_BYTES, 0);
         bytes.extend(XxHash3_64::oneshot(&bytes).to_le_bytes());
         bytes
@@ -113,11 +130,11 @@ impl Header {
             )));
         }
         match (prefix[11], usize::from(u16::from_le_bytes(field(prefix, 12)))) {
-            (grows @ 0, stages @ 1) | (grows @ 1, stages @ 1..=MAX_STAGES) => {
-                Ok(len_for(stages, grows == 1))
-            }
-            (grows, stages) => Err(Error::malformed(format_args!(
-                "the filter is damaged: its header gives kind {grows} and {stages} stages"
+            (0, 1) => Ok(len_for(1, false)),
+            (1, stages @ 1..=MAX_STAGES) => Ok(len_for(stages, true)),
+            (2..=4, 1) if version > 1 => Ok(len_for(1, true)),
+            (kind, stages) => Err(Error::malformed(format_args!(
+                "the filter is damaged: its header gives kind {kind} and {stages} stages"
             ))),
         }
     }
@@ -126,7 +143,7 @@ impl Header {
     pub(super) fn parse(bytes: &[u8]) -> Result<Self> {
         let len = Self::len_from(bytes)?;
         let bytes = bytes.get(..len).ok_or_else(|| cut_short(bytes.len() as u64, len as u64))?;
-        if len == BLOCK_BYTES { Self::parse_whole(bytes) } else { Self::parse_growing(bytes) }
+        if len == BLOCK_BYTES { Self::parse_whole(bytes) } else { Self::parse_with_state(bytes) }
     }
 
     /// The header of a fixed filter with no text rule, if `bytes` are one whole. With no stages to
@@ -141,20 +158,39 @@ impl Header {
     }
 
     #[inline(never)]
-    fn parse_growing(bytes: &[u8]) -> Result<Self> {
+    fn parse_with_state(bytes: &[u8]) -> Result<Self> {
         let mut header = Self::parse_whole(bytes)?;
         let stages = usize::from(u16::from_le_bytes(field(bytes, 12)));
         let (plans, rest) =
             bytes[PREFIX_BYTES..bytes.len() - CHECKSUM_BYTES].split_at(stages * Plan::BYTES);
         let plans = plans.as_chunks().0;
         header.later = plans[1..].iter().map(Plan::from_bytes).collect::<Result<_>>()?;
-        let (rate, room) = (f64::from_le_bytes(field(rest, 0)), u64::from_le_bytes(field(rest, 8)));
-        header.growth = Some(Growth { rate, room });
-        let is_allowed = rate > 0.0
-            && rate < 1.0
+        let is_allowed = header.read_state(bytes[11], field(rest, 0))
             && plans.iter().all(|plan| plan[PLAN_KEYS_AT] == plans[0][PLAN_KEYS_AT])
-            && rest[GROWTH_BYTES..].iter().all(|&byte| byte == 0);
+            && rest[STATE_BYTES..].iter().all(|&byte| byte == 0);
         if is_allowed { Ok(header) } else { Err(not_allowed()) }
+    }
+
+    /// Says whether the format allows this state.
+    fn read_state(&mut self, kind: u8, state: [u8; STATE_BYTES]) -> bool {
+        let ([word, room], plan) =
+            ([0, 8].map(|at| u64::from_le_bytes(field(&state, at))), self.first);
+        if kind == Kind::Growing as u8 {
+            let rate = f64::from_bits(word);
+            self.growth = Some(Growth { rate, room });
+            return rate > 0.0 && rate < 1.0;
+        }
+        let is_allowed = if kind == Kind::Counting as u8 {
+            self.spilled = Some(word);
+            word <= plan.size_in_bytes() * 8
+        } else {
+            let [generations, current] =
+                [word as u32, (word >> 32) as u32].map(|it| it.try_into().unwrap_or(u16::MAX));
+            let blocks = plan.blocks / u32::from(generations).max(1);
+            let room = (kind == Kind::ByCount as u8).then_some(room);
+            self.window.insert(Window { generations, current, blocks, room }).suits(&plan)
+        };
+        is_allowed && plan.layout != Layout::Classic && (room == 0 || kind == Kind::ByCount as u8)
     }
 
     /// Verifies the header, and reads all that a fixed filter has.
@@ -184,6 +220,8 @@ impl Header {
             first: Plan::from_bytes(&field(bytes, PREFIX_BYTES))?,
             later: Vec::new(),
             growth: None,
+            window: None,
+            spilled: None,
             text_rule: TextRule { ignore_case: bytes[10] & 1 != 0, trim: bytes[10] & 2 != 0 },
             metadata_len: u16::from_le_bytes(field(bytes, 14)),
             is_version_1,
@@ -210,13 +248,24 @@ impl Header {
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        len_for(self.later.len() + 1, self.growth.is_some())
+        len_for(self.later.len() + 1, self.kind() != Kind::Fixed)
     }
 
-    /// The length of each section of the body: the stages, then the metadata.
+    /// The lengths of a counting filter's planes and spill.
+    #[inline(always)]
+    fn counts_lens(&self) -> Option<[u64; 2]> {
+        let planes = self.first.size_in_bytes() * PLANES as u64;
+        self.spilled.map(|entries| [planes, entries * Spill::ENTRY_BYTES])
+    }
+
+    /// The length of each section of the body: the stages, any counts, then the metadata.
     #[cfg(feature = "std")]
     pub(super) fn sections(&self) -> impl Iterator<Item = u64> {
-        self.plans().map(|plan| plan.size_in_bytes()).chain([self.metadata_len.into()])
+        let counts = self.counts_lens().into_iter().flatten();
+        self.plans()
+            .map(|plan| plan.size_in_bytes())
+            .chain(counts)
+            .chain([self.metadata_len.into()])
     }
 
     /// Where the checksums start, and how many there are.
@@ -227,6 +276,10 @@ impl Header {
             |len: u64| (start, count) = (start + len, count + len.div_ceil(CHUNK_BYTES as u64));
         add(self.first.size_in_bytes());
         self.later.iter().for_each(|plan| add(plan.size_in_bytes()));
+        if let Some([planes, spill]) = self.counts_lens() {
+            add(planes);
+            add(spill);
+        }
         add(self.metadata_len.into());
         (start, count)
     }
@@ -257,15 +310,22 @@ impl Header {
         mut section: impl FnMut(u64) -> Result<M>,
     ) -> Result<Stored<M>> {
         let Self { growth, text_rule, held, .. } = self;
-        holds.check(self.first.layout, growth.is_some(), text_rule)?;
+        holds.check(self.first.layout, self.kind(), text_rule)?;
         let first = section(self.first.size_in_bytes())?;
         let later = self.later.iter().map(|plan| section(plan.size_in_bytes()));
         let later: Vec<M> = later.collect::<Result<_>>()?;
+        let forgetting = match self.counts_lens() {
+            Some([planes, spill]) => Forgetting::Counts(Counts {
+                planes: section(planes)?,
+                spill: Spill::from_bytes(&section(spill)?, self.first.size_in_bytes() * 8)?,
+            }),
+            None => self.window.map_or(Forgetting::Never, Forgetting::Window),
+        };
         let metadata = self.migrate(&section(self.metadata_len.into())?).to_vec();
         let later =
             self.later.iter().zip(later).map(|(&plan, blocks)| Array::new(plan, blocks)).collect();
         let first = Array::new(self.first, first);
-        Ok(Stored { first, later, growth, text_rule, held, metadata, plain: held, overdraft: 0 }
-            .admitting())
+        let fixed = Stored::fixed(first, held, metadata);
+        Ok(Stored { later, growth, forgetting, text_rule, ..fixed }.admitting())
     }
 }

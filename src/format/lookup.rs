@@ -5,6 +5,7 @@ use super::seal::{self, CHECKSUM_BYTES, CHUNK_BYTES};
 use super::stream::read_header;
 use crate::array::Array;
 use crate::error::{Error, Result};
+use crate::simd::BLOCK_BYTES;
 use crate::simd::scattered::is_set;
 use crate::sizing::Plan;
 use alloc::{vec, vec::Vec};
@@ -36,7 +37,7 @@ impl Lookup {
         let mut opened =
             Self { file, path: path.into(), header, header_bytes, metadata: Vec::new() };
         if opened.header.metadata_len > 0 {
-            let metadata = opened.read_chunk(opened.header.plans().len(), 0)?;
+            let metadata = opened.read_chunk(opened.header.sections().count() - 1, 0)?;
             opened.metadata = opened.header.migrate(&metadata).to_vec();
         }
         Ok(opened)
@@ -53,14 +54,27 @@ impl Lookup {
 
     fn stage_contains(&self, stage: usize, plan: Plan, hash: u64) -> Result<bool> {
         const CHUNK_BITS: u64 = CHUNK_BYTES as u64 * 8;
+        const BLOCK_BITS: u64 = BLOCK_BYTES as u64 * 8;
+        // Any other stage is read as a window of one generation.
+        let (plan, generations) = match self.header.window {
+            Some(window) => (Plan { blocks: window.blocks, ..plan }, window.generations.into()),
+            None => (plan, 1),
+        };
         let mut positions = Vec::new();
         Array::new(plan, ()).for_each_position(hash, |position| positions.push(position));
         positions.sort_unstable();
-        for positions in positions.chunk_by(|a, b| a / CHUNK_BITS == b / CHUNK_BITS) {
-            let chunk = self.read_chunk(stage, positions[0] / CHUNK_BITS)?;
-            if !positions.iter().all(|position| is_set(&chunk, position % CHUNK_BITS)) {
-                return Ok(false);
+        let mut chunk = (u64::MAX, Vec::new());
+        'blocks: for bits in positions.chunk_by(|a, b| a / BLOCK_BITS == b / BLOCK_BITS) {
+            for generation in 0..generations {
+                let start = (bits[0] / BLOCK_BITS * generations + generation) * BLOCK_BITS;
+                if chunk.0 != start / CHUNK_BITS {
+                    chunk = (start / CHUNK_BITS, self.read_chunk(stage, start / CHUNK_BITS)?);
+                }
+                if bits.iter().all(|bit| is_set(&chunk.1, start % CHUNK_BITS + bit % BLOCK_BITS)) {
+                    continue 'blocks;
+                }
             }
+            return Ok(false);
         }
         Ok(true)
     }

@@ -13,7 +13,7 @@ mod write;
 pub(crate) use header::Header;
 #[cfg(feature = "std")]
 pub(crate) use lookup::Lookup;
-pub(crate) use model::{Growth, Holds, MAX_STAGES, Stored};
+pub(crate) use model::{Forgetting, Growth, Holds, Kind, MAX_STAGES, Stored};
 pub(crate) use read::Verify;
 pub use read::stored_digest;
 pub(crate) use write::{PART_BYTES, Writer};

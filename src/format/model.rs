@@ -1,9 +1,9 @@
 //! All that a filter is, and so all that the format stores.
 
-use crate::array::Array;
+use crate::array::{Array, Counts};
 use crate::error::{Error, Result};
 use crate::key::{KeyRules, Kinds, TextRule};
-use crate::sizing::{Layout, Plan};
+use crate::sizing::{Layout, Plan, Window};
 use alloc::vec::Vec;
 use core::iter::once;
 
@@ -17,6 +17,48 @@ pub(crate) struct Growth {
     pub room: u64,
 }
 
+/// Numbered as the header stores it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Fixed,
+    Growing,
+    ByCount,
+    ByTime,
+    Counting,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub(super) fn of(growth: Option<Growth>, window: Option<Window>, counts: bool) -> Self {
+        match window {
+            Some(Window { room: Some(_), .. }) => Self::ByCount,
+            Some(_) => Self::ByTime,
+            None if counts => Self::Counting,
+            None if growth.is_some() => Self::Growing,
+            None => Self::Fixed,
+        }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Fixed => "fixed",
+            Self::Growing => "growing",
+            Self::ByCount => "window-by-count",
+            Self::ByTime => "window-by-time",
+            Self::Counting => "counting",
+        }
+    }
+}
+
+/// How a filter loses keys on purpose. One that does has a single stage, and does not grow.
+#[derive(Clone)]
+pub(crate) enum Forgetting<M> {
+    Never,
+    /// The stage's blocks are the generations', and mean nothing to the plain kernels.
+    Window(Window),
+    Counts(Counts<M>),
+}
+
 /// The core of every native filter but the atomic one. Its blocks are in `M`.
 #[derive(Clone)]
 pub(crate) struct Stored<M> {
@@ -24,6 +66,7 @@ pub(crate) struct Stored<M> {
     pub(crate) first: Array<M>,
     pub(crate) later: Vec<Array<M>>,
     pub(crate) growth: Option<Growth>,
+    pub(crate) forgetting: Forgetting<M>,
     pub(crate) text_rule: TextRule,
     pub(crate) held: Kinds,
     pub(crate) metadata: Vec<u8>,
@@ -37,9 +80,37 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
     /// A fixed filter with no text rule.
     #[inline(always)]
     pub(crate) fn fixed(first: Array<M>, held: Kinds, metadata: Vec<u8>) -> Self {
-        let (later, text_rule) = (Vec::new(), TextRule::NONE);
-        Self { first, later, growth: None, text_rule, held, metadata, plain: held, overdraft: 0 }
+        let (later, growth, forgetting) = (Vec::new(), None, Forgetting::Never);
+        let (text_rule, plain) = (TextRule::NONE, held);
+        Self { first, later, growth, forgetting, text_rule, held, metadata, plain, overdraft: 0 }
             .admitting()
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> Kind {
+        Kind::of(self.growth, self.window(), self.counts().is_some())
+    }
+
+    #[inline(always)]
+    pub(crate) fn window(&self) -> Option<Window> {
+        if let Forgetting::Window(window) = self.forgetting { Some(window) } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn counts(&self) -> Option<&Counts<M>> {
+        if let Forgetting::Counts(counts) = &self.forgetting { Some(counts) } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn forgets(&self) -> bool {
+        !matches!(self.forgetting, Forgetting::Never)
+    }
+
+    /// Says whether an insert only sets bits of the first stage, so that order and repeats are of no
+    /// account.
+    #[inline(always)]
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.growth.is_none() && !self.forgets()
     }
 
     /// Lets the probes that need no other work go straight to the kernel, and stops inserts from
@@ -47,7 +118,8 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
     #[inline(always)]
     pub(crate) fn admit(&mut self) {
         self.plain = self.rules().plain();
-        self.first.admit_probes(if self.later.is_empty() { self.plain.0 } else { 0 });
+        let is_one_array = self.later.is_empty() && self.window().is_none();
+        self.first.admit_probes(if is_one_array { self.plain.0 } else { 0 });
     }
 
     #[inline(always)]
@@ -101,7 +173,15 @@ impl<M: core::ops::Deref<Target = [u8]>> Stored<M> {
         let (first, later) =
             (stage(&self.first)?, self.later.iter().map(stage).collect::<Result<_, E>>()?);
         let metadata = self.metadata.clone();
-        Ok(Stored { first, later, growth, text_rule, held, metadata, plain, overdraft }.admitting())
+        let forgetting = match &self.forgetting {
+            Forgetting::Never => Forgetting::Never,
+            Forgetting::Window(window) => Forgetting::Window(*window),
+            Forgetting::Counts(Counts { planes, spill }) => {
+                Forgetting::Counts(Counts { planes: memory(planes)?, spill: spill.clone() })
+            }
+        };
+        Ok(Stored { first, later, growth, forgetting, text_rule, held, metadata, plain, overdraft }
+            .admitting())
     }
 }
 
@@ -110,31 +190,43 @@ pub(crate) struct Holds {
     pub(crate) name: &'static str,
     /// The first is the builder's default.
     pub(crate) layouts: &'static [Layout],
-    /// `None` allows both, and a text rule too.
-    pub(crate) grows: Option<bool>,
+    /// The first is the builder's default.
+    pub(crate) kinds: &'static [Kind],
+    pub(crate) takes_text_rule: bool,
 }
 
 impl Holds {
     pub(crate) const ANY: Self = Self {
         name: "AnyFilter",
         layouts: &[Layout::Blocked, Layout::Compact, Layout::Classic],
-        grows: None,
+        kinds: &[Kind::Fixed, Kind::Growing, Kind::ByCount, Kind::ByTime, Kind::Counting],
+        takes_text_rule: true,
     };
 
+    /// These kinds in any layout, with no text rule.
+    pub(crate) const fn only(kinds: &'static [Kind]) -> Self {
+        Self { kinds, takes_text_rule: false, ..Self::ANY }
+    }
+
     #[inline(always)]
-    pub(crate) fn check(&self, layout: Layout, grows: bool, rule: TextRule) -> Result<()> {
+    pub(crate) fn check(&self, layout: Layout, kind: Kind, rule: TextRule) -> Result<()> {
+        let (what, own_type) = match kind {
+            Kind::Fixed => ("of a fixed size", ""),
+            Kind::Growing => ("that grows", "GrowingFilter, "),
+            Kind::ByCount | Kind::ByTime => ("that keeps a window of its keys", "WindowFilter, "),
+            Kind::Counting => ("that counts its keys", "CountingFilter, "),
+        };
         let refuse = |what: core::fmt::Arguments| {
-            let name = self.name;
-            let growing = if grows && rule == TextRule::NONE { "GrowingFilter, " } else { "" };
+            let (name, own_type) = (self.name, if rule == TextRule::NONE { own_type } else { "" });
             Err(Error::mismatch(format_args!(
-                "{name} cannot hold a filter {what}; {growing}AnyFilter and AnyView can"
+                "{name} cannot hold a filter {what}; {own_type}AnyFilter and AnyView can"
             )))
         };
-        if self.grows == Some(!grows) {
-            refuse(format_args!("{}", if grows { "that grows" } else { "of a fixed size" }))
+        if !self.kinds.contains(&kind) {
+            refuse(format_args!("{what}"))
         } else if !self.layouts.contains(&layout) {
             refuse(format_args!("with the {layout} layout"))
-        } else if rule != TextRule::NONE && self.grows.is_some() {
+        } else if rule != TextRule::NONE && !self.takes_text_rule {
             refuse(format_args!("with the text rule \"{rule}\""))
         } else {
             Ok(())

@@ -40,8 +40,11 @@ impl<E, S: FnMut(&[u8]) -> Result<(), E>> Writer<S> {
 }
 
 impl<M: Deref<Target = [u8]>> Stored<M> {
-    fn header(&self) -> Header {
-        Header::new(self.plans(), self.growth, self.rules(), &self.metadata)
+    pub(crate) fn header(&self) -> Header {
+        let mut header = Header::new(self.plans(), self.growth, self.rules(), &self.metadata);
+        header.window = self.window();
+        header.spilled = self.counts().map(|counts| counts.spill.len() as u64);
+        header
     }
 
     pub(crate) fn stored_len(&self) -> usize {
@@ -60,6 +63,10 @@ impl<M: Deref<Target = [u8]>> Stored<M> {
     fn write<E>(&self, sink: impl FnMut(&[u8]) -> Result<(), E>) -> Result<u128, E> {
         let mut writer = Writer::start(&self.header(), sink)?;
         self.stages().try_for_each(|stage| writer.write(&stage.memory))?;
+        if let Some(counts) = self.counts() {
+            writer.write(&counts.planes)?;
+            writer.write(bytemuck::cast_slice(&counts.spill.to_words()))?;
+        }
         writer.finish(&self.metadata)
     }
 }

@@ -1,6 +1,6 @@
 //! Rows of hashed keys.
 
-use super::traits::{Insert, Probe};
+use super::traits::{Insert, Probe, Remove};
 use crate::bitmap;
 use crate::error::{Error, Result};
 use crate::key::{Key, KeyHash, KeyRules, Kinds, Reading};
@@ -72,6 +72,16 @@ impl KeyBatch {
             batch.add(reading.hash(key)?, reading.stored_kinds(key.key_kinds()));
             Ok(())
         })
+    }
+
+    /// Adds a row for a key that is to be removed.
+    ///
+    /// # Errors
+    /// As [`KeyRules::removal_reading`] and [`Reading::hash`]. The batch is then unchanged.
+    #[inline(always)]
+    pub fn push_remove<K: Key + ?Sized>(&mut self, rules: KeyRules, key: &K) -> Result<()> {
+        self.push_hashes([rules.removal_hash(key)?], Kinds::NONE);
+        Ok(())
     }
 
     /// Adds a row for a key that is to be probed.
@@ -149,6 +159,20 @@ impl KeyBatch {
     /// As [`Insert::insert_hashes`].
     pub fn insert_new_into(&self, filter: &mut impl Insert, new: &mut [u64]) -> Result<usize> {
         self.answer(new, |new| filter.insert_hashes(&self.hashes, self.kinds, Some(new)))
+    }
+
+    /// Removes every row, marks those that were found in a [bitmap](crate::bitmap), and returns how
+    /// many. Removing a false positive can lose other keys.
+    ///
+    /// # Errors
+    /// As [`Remove::remove_hashes`], or if a row has several hashes, as a probe's may.
+    pub fn remove_from(&self, filter: &mut impl Remove, removed: &mut [u64]) -> Result<usize> {
+        if self.ends.iter().zip([0].iter().chain(&self.ends)).any(|(end, start)| end - start > 1) {
+            return Err(Error::key_type(
+                "a row has several hashes, and only one was inserted: add it with push_remove",
+            ));
+        }
+        self.answer(removed, |removed| filter.remove_hashes(&self.hashes, removed).map(drop))
     }
 
     /// The hashes of all the rows, to probe by other means.

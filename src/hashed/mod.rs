@@ -8,4 +8,4 @@ mod typed;
 
 pub use batch::KeyBatch;
 pub use lines::LineReader;
-pub use traits::{Insert, Probe};
+pub use traits::{Insert, Probe, Remove};

@@ -70,6 +70,46 @@ pub trait Insert {
     fn par_insert_hashes(&mut self, hashes: &[KeyHash], kinds: Kinds) -> Result<()> {
         self.insert_hashes(hashes, kinds, None)
     }
+
+    /// Says whether inserting a key again changes the filter, as it does a window or a counting
+    /// filter. Such a filter must be given each row's hash exactly once, and in order.
+    fn counts_repeats(&self) -> bool {
+        false
+    }
+}
+
+/// A filter that can remove keys, or a pointer to one.
+///
+/// ```
+/// use bloomline::{CountingFilter, KeyBatch, Remove};
+///
+/// fn drop_alice(filter: &mut impl Remove) -> bloomline::Result<bool> {
+///     let mut batch = KeyBatch::default();
+///     batch.push_remove(filter.key_rules(), "alice")?;
+///     Ok(batch.remove_from(filter, &mut [0])? == 1)
+/// }
+///
+/// let mut filter = CountingFilter::new(10, 0.01)?;
+/// filter.insert("alice");
+/// assert!(drop_alice(&mut filter)? && !drop_alice(&mut filter)?);
+/// # Ok::<(), bloomline::Error>(())
+/// ```
+pub trait Remove: Insert {
+    /// Undoes one insert of each hash in turn, marks those that were found in a
+    /// [bitmap](crate::bitmap), and returns how many. Removing a false positive can lose other keys.
+    ///
+    /// # Errors
+    /// If the filter does not count its keys, or memory runs out. Nothing has then changed.
+    ///
+    /// # Panics
+    /// If `removed` has fewer than `hashes.len().div_ceil(64)` words.
+    fn remove_hashes(&mut self, hashes: &[KeyHash], removed: &mut [u64]) -> Result<usize>;
+}
+
+impl<P: DerefMut<Target: Remove>> Remove for P {
+    fn remove_hashes(&mut self, hashes: &[KeyHash], removed: &mut [u64]) -> Result<usize> {
+        (**self).remove_hashes(hashes, removed)
+    }
 }
 
 impl<P: Deref<Target: Probe>> Probe for P {
@@ -98,5 +138,9 @@ impl<P: DerefMut<Target: Insert>> Insert for P {
 
     fn par_insert_hashes(&mut self, hashes: &[KeyHash], kinds: Kinds) -> Result<()> {
         (**self).par_insert_hashes(hashes, kinds)
+    }
+
+    fn counts_repeats(&self) -> bool {
+        (**self).counts_repeats()
     }
 }

@@ -94,6 +94,24 @@ impl KeyRules {
         self.check(kinds).map(|()| self.all_readings(kinds))
     }
 
+    /// How to hash keys of these kinds for a removal: as an insert does, and in no other way, since a
+    /// hit under another reading may be a false positive.
+    ///
+    /// # Errors
+    /// If the declared type does not take them, or the filter can hold them only in another form.
+    #[inline]
+    pub fn removal_reading(self, kinds: Kinds) -> Result<Reading> {
+        let reading = self.reading(kinds)?;
+        let is_held = self.held.contains(kinds) || reading.conversion != Conversion::None;
+        if is_held || self.all_readings(kinds).nth(1).is_none() {
+            return Ok(reading);
+        }
+        Err(Error::key_type(format_args!(
+            "the filter has held no {kinds} keys, but may hold equal keys of another kind under \
+             other hashes: remove a key in the form that it was inserted in"
+        )))
+    }
+
     /// The one way to hash keys of these kinds, for hashes that are kept apart from their keys.
     ///
     /// # Errors
@@ -278,6 +296,19 @@ impl KeyRules {
             && self.key_type == self.strict_type()
             && (self.text_rule == TextRule::NONE || !(kinds | self.held).intersects(WITH_IDS));
         (is_simple && self.accepts(kinds)).then(|| self.main_reading(kinds).read(key).ok())?
+    }
+
+    /// The hash that an insert would have given the key.
+    #[inline(always)]
+    pub(crate) fn removal_hash<K: Key + ?Sized>(self, key: &K) -> Result<u64> {
+        #[inline(never)]
+        fn by_rules<K: Key + ?Sized>(rules: KeyRules, key: &K) -> Result<u64> {
+            Ok(rules.removal_reading(key.key_kinds())?.hash(key)?.0)
+        }
+        if self.is_plain(key.key_kinds()) {
+            return Ok(key.key_hash_with(Reading::PLAIN).0);
+        }
+        self.text_hash(key).map_or_else(|| by_rules(self, key), Ok)
     }
 
     /// The hash under which a key goes in, and the kinds to record. A key that the declared type

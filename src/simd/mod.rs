@@ -25,6 +25,4 @@ pub use backend::Backend;
 pub(crate) use cache::outgrows_cache;
 pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, prefetch};
 pub(crate) use cpu::Cpu;
-#[cfg(feature = "rayon")]
-pub(crate) use isa::Task;
-pub(crate) use isa::{GROUP, Isa, Lanes, load, opaque, rolled, scale_by_halves};
+pub(crate) use isa::{GROUP, Isa, Lanes, Task, load, opaque, rolled, scale_by_halves};

@@ -57,6 +57,12 @@ pub(crate) trait Visit<S: Scheme>: Copy {
     const WRITES: bool = true;
     const ALWAYS_PREFETCH: bool = false;
     const BEST: Backend = Backend::Avx512Bw;
+    /// The memory that it reaches, over the scheme's own.
+    const BYTES_FACTOR: usize = 1;
+
+    /// Asks for the other lines that a visit to this span reaches.
+    #[inline(always)]
+    fn prefetch_beside(self, _span: *const u8) {}
 
     /// Bit `i` of the result is key `i`'s answer.
     ///
@@ -89,7 +95,7 @@ pub(crate) unsafe fn run_long<S: Scheme, V: Visit<S>>(
             &padded
         }
     };
-    let bytes = scheme.bytes();
+    let bytes = scheme.bytes().saturating_mul(V::BYTES_FACTOR);
     // AVX-512's stores wait on L2, where the other loops have work to do meanwhile.
     let weight = if V::WRITES && cpu.has_avx512() { 4 } else { 1 };
     let prefetch_ahead = match bytes {
@@ -159,7 +165,9 @@ impl<S: Scheme, V: Visit<S>> Batch<S, V> {
     #[inline(always)]
     fn prefetch<I: Isa>(self, isa: I, spots: &S::Spots, keys: usize, byte_in_span: usize) {
         for key in 0..keys {
-            prefetch(self.span(isa, spots, key % GROUP).wrapping_add(byte_in_span));
+            let span = self.span(isa, spots, key % GROUP).wrapping_add(byte_in_span);
+            prefetch(span);
+            self.visitor.prefetch_beside(span);
         }
     }
 

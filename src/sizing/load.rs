@@ -1,7 +1,8 @@
 //! How full a filter is, from the share of its bits that are set. This is the one rule for "overfull".
 
-use super::model;
 use super::plan::Plan;
+use super::{model, window};
+use alloc::vec::Vec;
 
 /// The estimate of the keys is off by less than this root, which widens as the last bits are set.
 fn margin(plan: &Plan, keys: f64) -> f64 {
@@ -13,10 +14,21 @@ fn keys(plan: &Plan, fill: f64) -> f64 {
     model::keys_at_fill(plan, fill.min(1.0 - 1.0 / (plan.size_in_bytes() as f64 * 8.0)))
 }
 
-/// The rate that the fewest keys which could have set these bits would give.
-pub(crate) fn least_rate(plan: &Plan, fill: f64) -> f64 {
+/// The fewest keys that could have set these bits.
+fn least_keys(plan: &Plan, fill: f64) -> u64 {
     let keys = keys(plan, fill);
-    model::rate(plan, (keys - margin(plan, keys)) as u64)
+    (keys - margin(plan, keys)) as u64
+}
+
+pub(crate) fn least_rate(plan: &Plan, fill: f64) -> f64 {
+    model::rate(plan, least_keys(plan, fill))
+}
+
+/// [`exceeds`] for a window's generations.
+pub(crate) fn window_exceeds(generations: impl Iterator<Item = (Plan, f64)>, rate: f64) -> bool {
+    let generations: Vec<_> = generations.collect();
+    let loads = generations.iter().map(|(plan, fill)| (1, least_keys(plan, *fill)));
+    window::rate(&generations[0].0, loads) > rate
 }
 
 /// Says whether the stages' keys surely take them past `rate`. Where 64-bit hashes have forced the

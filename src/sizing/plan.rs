@@ -93,7 +93,8 @@ impl Plan {
         self.rate
     }
 
-    /// The expected false-positive rate with this many distinct keys.
+    /// The expected false-positive rate with this many distinct keys. It does not apply to a
+    /// window, whose blocks are shared among its generations.
     pub fn rate_at(&self, keys: usize) -> f64 {
         model::rate(self, keys as u64)
     }

@@ -1,6 +1,6 @@
 //! From what a caller asks for to a [`Plan`].
 
-use super::{Layout, Plan, model};
+use super::{Layout, Plan, model, window};
 use crate::error::{Error, Result};
 use crate::key::{HashVersion, KeyType};
 use crate::simd::BLOCK_BYTES;
@@ -72,6 +72,27 @@ impl Request {
             ))),
             _ => Ok(plan),
         }
+    }
+
+    /// The smallest window that holds the rate when each of its generations is full.
+    pub fn window_plan(&self, generations: u16) -> Result<Plan> {
+        let (capacity, rate) = (self.capacity.unwrap_or(0), self.rate()?);
+        let sized = |plan: Plan| {
+            let plan = Plan { capacity, rate, ..plan };
+            let full = core::iter::once((generations, window::period_keys(&plan, generations)));
+            let step =
+                first_step(|blocks| window::rate(&Plan { blocks, ..plan }, full.clone()) <= rate);
+            let blocks = (step <= LAST_STEP).then(|| blocks_at(step))?;
+            Some(Plan { blocks: blocks.checked_mul(generations.into())?, ..plan })
+        };
+        self.candidates().next().ok_or_else(|| self.unusable_k())?;
+        self.candidates().filter_map(sized).min_by_key(Plan::size_in_bytes).ok_or_else(|| {
+            Error::parameter(format_args!(
+                "a {} window cannot hold {capacity} keys at a rate of {rate:?}: ask for fewer keys \
+                 or a higher rate",
+                self.layout
+            ))
+        })
     }
 
     /// Each k and segment count that the request allows, still without a size.

@@ -5,11 +5,13 @@ mod atomic;
 mod backends;
 mod calls;
 mod collector;
+mod counting;
 mod damage;
 #[cfg(feature = "derive")]
 mod derive;
 mod editing;
 mod files;
+mod forgetting;
 mod growing;
 mod key_types;
 mod keys;
@@ -22,6 +24,7 @@ mod sizing;
 mod storage;
 mod vectors;
 mod version1;
+mod window;
 
 use bloomline::{AnyFilter, Layout, Result};
 use rand::rngs::SmallRng;

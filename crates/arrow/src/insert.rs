@@ -1,13 +1,14 @@
-//! The calls that add a column's keys.
+//! The calls that add a column's keys, or remove them.
 
 use crate::bits;
 use crate::column::Column;
 use crate::error::{Result, external};
 use crate::keys::{KeyColumn, Keys, RUN, Rows};
 use arrow_array::{Array, BooleanArray};
-use bloomline::{AsView, Collector, Insert, Kinds, Reading, bitmap};
+use bloomline::{AsView, Collector, Insert, KeyHash, Kinds, Reading, Remove, bitmap};
 
-/// Adds every row that is not null. An atomic filter is passed as `&mut &filter`.
+/// Adds every row that is not null. An atomic filter is passed as `&mut &filter`. A window or a
+/// counting filter gets each row in turn, repeats included.
 ///
 /// # Errors
 /// If the column is [refused](crate#refused-columns), memory runs out, or a growing filter can grow
@@ -24,10 +25,12 @@ pub(crate) fn insert_by<F: Insert>(
 ) -> Result<()> {
     let column = KeyColumn::new(column)?;
     let (reading, kinds) = reading(filter, &column)?;
-    let mut values = column.unordered_values(reading);
+    let (mut values, missing) = match filter.counts_repeats() {
+        true => (column.keys(reading), None),
+        false => (column.unordered_values(reading), column.missing_key()),
+    };
     values.check()?;
     insert_values(filter, &values, kinds)?;
-    let missing = column.missing_key();
     missing.map_or(Ok(()), |key| filter.insert_hashes(&[key], kinds, None).map_err(external))
 }
 
@@ -62,20 +65,51 @@ pub fn insert_new(
 ) -> Result<BooleanArray> {
     let column = KeyColumn::new(column.as_array())?;
     let (reading, kinds) = reading(filter, &column)?;
-    let mut keys = column.keys(reading);
+    change_each(column.keys(reading), |hashes, new| filter.insert_hashes(hashes, kinds, Some(new)))
+}
+
+/// Undoes one insert for each row that is not null, in order, and says which rows were found. A
+/// null row's answer is null, over a clear bit.
+///
+/// **Remove only keys that you inserted.** Removing a false positive can lose other keys.
+///
+/// # Errors
+/// If the column is [refused](crate#refused-columns), the filter does not count its keys, or memory
+/// runs out. No key has then been removed.
+///
+/// ```
+/// use arrow_array::{BooleanArray, StringArray};
+///
+/// let mut filter = bloomline::CountingFilter::new(100, 0.001)?;
+/// bloomline_arrow::insert(&mut filter, &StringArray::from(vec!["a", "b"]))?;
+/// let removed = bloomline_arrow::remove(&mut filter, &StringArray::from(vec!["a", "a"]))?;
+/// assert_eq!(removed, BooleanArray::from(vec![true, false]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn remove(filter: &mut impl Remove, column: &(impl Column + ?Sized)) -> Result<BooleanArray> {
+    let column = KeyColumn::new(column.as_array())?;
+    let reading = filter.key_rules().removal_reading(column.kinds()).map_err(external)?;
+    change_each(column.keys(reading), |hashes, gone| filter.remove_hashes(hashes, gone).map(drop))
+}
+
+/// Hands `change` the rows that are not null, in order, and gathers its answers.
+fn change_each(
+    mut keys: Keys,
+    mut change: impl FnMut(&[KeyHash], &mut [u64]) -> bloomline::Result<()>,
+) -> Result<BooleanArray> {
     keys.check()?;
-    let new = bits::written(keys.len, |new| {
+    let answers = bits::written(keys.len, |answers| {
         keys.for_each_valid_run(0..keys.len, |rows, hashes| match rows {
-            Rows::From(start) => filter.insert_hashes(hashes, kinds, Some(&mut new[start / 64..])),
+            Rows::From(start) => change(hashes, &mut answers[start / 64..]),
             Rows::At(rows) => {
                 let mut in_run = [0; RUN / 64];
-                filter.insert_hashes(hashes, kinds, Some(&mut in_run))?;
-                bitmap::ones(&in_run).for_each(|slot| bitmap::set(new, rows[slot]));
+                change(hashes, &mut in_run)?;
+                bitmap::ones(&in_run).for_each(|slot| bitmap::set(answers, rows[slot]));
                 Ok(())
             }
         })
     })?;
-    Ok(BooleanArray::new(new, keys.nulls))
+    Ok(BooleanArray::new(answers, keys.nulls))
 }
 
 /// [`insert`] into a [`Collector`], which sizes its filter after the last key.

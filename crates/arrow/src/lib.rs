@@ -63,7 +63,7 @@ pub use casts::{join_metadata, may_join};
 pub use column::{Column, nulls_as_keys, tuple, with_field};
 pub use error::Result;
 pub use hashes::{Hashes, hash, hash_for};
-pub use insert::{collect, insert, insert_new};
+pub use insert::{collect, insert, insert_new, remove};
 pub use join::{JoinFilter, JoinFilterBuilder, JoinFilterStats};
 pub use keys::check_key_type;
 #[cfg(feature = "rayon")]

@@ -9,6 +9,7 @@ mod avx2;
 mod avx512;
 #[cfg(all(test, target_arch = "x86_64", target_feature = "sse2"))]
 mod clobbers;
+mod counting;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod inline;
 mod kernel;
@@ -16,6 +17,13 @@ mod pattern;
 mod portable;
 mod rate;
 mod segment;
+mod spill;
+mod window;
 
-pub(crate) use rate::{keys_per_block, log_clear_per_key, measured_rate, rate};
+pub(crate) use counting::{Counted, PLANES, add_counts};
+pub(crate) use rate::{
+    keys_per_block, log_clear_per_key, measured_rate, measured_rate_of_every, rate,
+};
 pub(crate) use segment::Segment;
+pub(crate) use spill::Spill;
+pub(crate) use window::Generations;

@@ -50,27 +50,33 @@ pub(crate) fn log_clear_per_key(k: usize, blocks: u32) -> f64 {
 
 /// The rate that a run of whole blocks gives now. A segment's is the mean over its runs.
 pub(crate) fn measured_rate(cpu: Cpu, k: usize, blocks: &[u8]) -> f64 {
+    measured_rate_of_every(cpu, k, blocks, 1)
+}
+
+/// [`measured_rate`] of the first block, and of every `step`th after it.
+pub(crate) fn measured_rate_of_every(cpu: Cpu, k: usize, blocks: &[u8], step: usize) -> f64 {
     cpu.vectorize(
         #[inline(always)]
         || match k {
-            4 => mean_span_rate::<4>(blocks),
-            8 => mean_span_rate::<8>(blocks),
-            _ => mean_span_rate::<16>(blocks),
+            4 => mean_span_rate::<4>(blocks, step),
+            8 => mean_span_rate::<8>(blocks, step),
+            _ => mean_span_rate::<16>(blocks, step),
         },
     )
 }
 
 /// The mean, over spans, of the chance that a random pattern finds all its bits set.
 #[inline(always)]
-fn mean_span_rate<const K: usize>(segment: &[u8]) -> f64 {
+fn mean_span_rate<const K: usize>(segment: &[u8], step: usize) -> f64 {
     let lanes = span_bytes(K) / 8;
-    let mut sum = 0.0;
-    for span in segment.chunks_exact(span_bytes(K)) {
+    let (blocks, mut sum) = (segment.as_chunks::<BLOCK_BYTES>().0.iter().step_by(step), 0.0);
+    let spans = blocks.len() * (BLOCK_BYTES / span_bytes(K));
+    for span in blocks.flat_map(|block| block.chunks_exact(span_bytes(K))) {
         let words = span.as_chunks::<4>().0;
         let ones = |word: usize| u64::from(u32::from_ne_bytes(words[word]).count_ones());
         let ways =
             (0..lanes).map(|lane| ones(lane) + ones(lane + lanes)).product::<u64>() as i64 as f64;
         sum += if pattern_count(K) == 2 { ways * ways } else { ways };
     }
-    sum / libm::pow(64.0, K as f64) / (segment.len() / span_bytes(K)) as f64
+    sum / libm::pow(64.0, K as f64) / spans as f64
 }

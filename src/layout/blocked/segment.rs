@@ -34,6 +34,7 @@ macro_rules! with_kernel {
         }
     }};
 }
+pub(super) use with_kernel;
 
 impl Segment {
     #[inline(always)]
