@@ -1,14 +1,10 @@
 """The examples in the manual and the docstrings."""
 
 import doctest
-import re
-from pathlib import Path
+
+from manual import EXAMPLES
 
 import bloomline
-
-ROOT = Path(__file__).resolve().parents[3]
-MANUAL = "".join((ROOT / page).read_text("utf-8") for page in ["README.md", "docs/python.md"])
-EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 
 def test_the_manual(tmp_path, monkeypatch):
