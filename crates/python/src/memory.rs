@@ -36,6 +36,14 @@ pub fn check(bytes: usize) -> PyResult<()> {
     reserve(bytes).map(drop)
 }
 
+/// So many default values.
+pub fn zeros<T: Clone + Default>(len: usize) -> PyResult<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| exhausted(len * size_of::<T>()))?;
+    items.resize(len, T::default());
+    Ok(items)
+}
+
 /// `Vec::push` for a list that grows with the input.
 pub fn push<T>(items: &mut Vec<T>, item: T) -> PyResult<()> {
     items.try_reserve(1).map_err(|_| exhausted(2 * size_of_val(&items[..])))?;

@@ -3,8 +3,9 @@
 use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
-use bloomline::KeyBatch;
+use bloomline::{KeyBatch, KeyHash, Kinds};
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 use std::ops::Range;
 
 /// Up to this many keys take a few microseconds, and keep the GIL.
@@ -15,6 +16,8 @@ pub enum Chunk {
     Column(ArrayRef),
     /// Objects that were hashed under a native filter's rules.
     Hashed(KeyBatch),
+    /// Objects of these kinds, which the rules leave as they are: each has one hash.
+    Plain(Vec<KeyHash>, Kinds),
 }
 
 impl Chunk {
@@ -22,6 +25,7 @@ impl Chunk {
         match self {
             Self::Column(column) => column.len(),
             Self::Hashed(keys) => keys.len(),
+            Self::Plain(hashes, _) => hashes.len(),
         }
     }
 
@@ -62,6 +66,10 @@ pub trait Encoder {
     type Part: Encoder;
 
     fn part(&self) -> Self::Part;
+    /// Up to [`BRIEF`] keys of the list from `start` on, if it has a quicker way for those.
+    fn plain_run(&self, _list: &Bound<PyList>, _start: usize) -> PyResult<Option<Chunk>> {
+        Ok(None)
+    }
     fn reserve(&mut self, _keys: usize) -> PyResult<()> {
         Ok(())
     }

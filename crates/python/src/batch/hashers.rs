@@ -1,14 +1,16 @@
 //! Python's objects as hashes, under a native filter's rules.
 
-use super::chunk::{Chunk, Encoder, Sink};
+use super::chunk::{BRIEF, Chunk, Encoder, Sink};
 use super::mask::Shape;
 use super::read::read;
 use crate::error::OrRaise;
 use crate::key::plain::{self, with_plain};
 use crate::key::{self, Value};
-use bloomline::{Key, KeyBatch, KeyRules, KeyType, Kinds, Reading};
+use crate::memory;
+use bloomline::{Key, KeyBatch, KeyHash, KeyRules, KeyType, Kinds, Reading};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyList;
 use std::cell::Cell;
 
 /// One pass over a batch.
@@ -129,6 +131,31 @@ impl<'a, const INSERTS: bool> Encoder for Hasher<'a, INSERTS> {
 
     fn part(&self) -> Self::Part {
         PartHasher::new(self.pass)
+    }
+
+    /// A `KeyBatch` checks and records each row, which for an `int` costs as much as reading it.
+    fn plain_run(&self, list: &Bound<PyList>, start: usize) -> PyResult<Option<Chunk>> {
+        let (rules, mut kinds) = (self.pass.rules, Kinds::NONE);
+        plain::for_each_in(list, start..start + 1, |key| kinds = key.key_kinds());
+        if kinds.is_empty() || !rules.is_plain(kinds) {
+            return Ok(None);
+        }
+        let (mut hashes, mut count) = (memory::zeros(BRIEF.min(list.len() - start))?, 0);
+        let slots: &mut [KeyHash] = &mut hashes;
+        plain::for_each_in(
+            list,
+            start..start + slots.len(),
+            #[inline(always)]
+            |key| {
+                with_plain!(key, |key| {
+                    slots[count] = KeyHash::of(key);
+                    kinds |= key.key_kinds();
+                });
+                count += 1;
+            },
+        );
+        hashes.truncate(count);
+        Ok(rules.is_plain(kinds).then_some(Chunk::Plain(hashes, kinds)))
     }
 
     fn reserve(&mut self, keys: usize) -> PyResult<()> {

@@ -9,9 +9,9 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyBytes, PyList};
 
 /// Lets the core write its answers for so many rows.
-pub fn answers(
+pub fn answers<T>(
     rows: usize,
-    write: impl FnOnce(&mut [u64]) -> bloomline::Result<usize>,
+    write: impl FnOnce(&mut [u64]) -> bloomline::Result<T>,
 ) -> PyResult<BooleanBuffer> {
     let mut bitmap = vec![0; bloomline::bitmap::words(rows)];
     write(&mut bitmap).or_raise()?;

@@ -6,9 +6,28 @@ use pyo3::types::PyList;
 
 pub fn read(batch: &Bound<PyAny>, encoder: &mut impl Encoder, sink: Sink) -> PyResult<()> {
     match batch.cast_exact::<PyList>() {
-        Ok(list) => read_each(list.iter().map(Ok), encoder, sink),
+        Ok(list) => read_list(list, encoder, sink),
         Err(_) => read_each(batch.try_iter()?, encoder, sink),
     }
+}
+
+fn read_list(list: &Bound<PyList>, encoder: &mut impl Encoder, sink: Sink) -> PyResult<()> {
+    let mut done = 0;
+    while let Some(run) = encoder.plain_run(list, done)? {
+        let is_short = run.len() < BRIEF;
+        done += run.len();
+        sink(run)?;
+        if done >= list.len() {
+            return Ok(());
+        } else if is_short {
+            break;
+        }
+    }
+    let mut rest = list.iter();
+    if done > 0 {
+        rest.nth(done - 1);
+    }
+    read_each(rest.map(Ok), encoder, sink)
 }
 
 fn read_each<'py>(

@@ -5,7 +5,7 @@ use crate::error::OrRaise;
 use crate::key::Value;
 use crate::workers;
 use arrow_buffer::BooleanBuffer;
-use bloomline::{AnyFilter, Key, Layout, Result};
+use bloomline::{AnyFilter, Insert, Key, Layout, Probe, Result};
 use bloomline_arrow::nulls_as_keys;
 use pyo3::prelude::*;
 
@@ -59,6 +59,9 @@ impl Native {
         self.room -= chunk.len() as i64;
         let (filter, column) = match chunk {
             Chunk::Hashed(keys) => return keys.insert_into(&mut self.filter).or_raise(),
+            Chunk::Plain(hashes, kinds) => {
+                return self.filter.insert_hashes(hashes, *kinds, None).or_raise();
+            }
             Chunk::Column(column) => (&mut self.filter, nulls_as_keys(column.clone())),
         };
         match workers::pool_for(column.len()) {
@@ -73,6 +76,9 @@ impl Native {
         let filter = &mut self.filter;
         match chunk {
             Chunk::Hashed(keys) => answers(keys.len(), |new| keys.insert_new_into(filter, new)),
+            Chunk::Plain(hashes, kinds) => {
+                answers(hashes.len(), |new| filter.insert_hashes(hashes, *kinds, Some(new)))
+            }
             Chunk::Column(column) => {
                 let new = bloomline_arrow::insert_new(filter, &nulls_as_keys(column.clone()));
                 Ok(new.or_raise()?.into_parts().0)
@@ -85,6 +91,9 @@ impl Native {
         let column = match chunk {
             Chunk::Hashed(keys) => {
                 return answers(keys.len(), |found| Ok(keys.contains(filter, found)));
+            }
+            Chunk::Plain(hashes, _) => {
+                return answers(hashes.len(), |found| Ok(filter.contains_hashes(hashes, found)));
             }
             Chunk::Column(column) => nulls_as_keys(column.clone()),
         };

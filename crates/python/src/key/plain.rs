@@ -5,7 +5,8 @@ use super::digits;
 use bloomline::Row;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
+use std::ops::Range;
 
 #[derive(Clone, Copy)]
 pub enum Plain<'a> {
@@ -65,6 +66,22 @@ pub fn read<'a>(key: &'a Bound<PyAny>) -> Option<Plain<'a>> {
         Some(Plain::Bool(unsafe { key.cast_unchecked::<PyBool>() }.is_true()))
     } else {
         None
+    }
+}
+
+/// Gives `work` these rows of a list, up to the first that is not plain.
+#[inline(always)]
+pub fn for_each_in(list: &Bound<PyList>, rows: Range<usize>, mut work: impl FnMut(Plain) + Send) {
+    for row in rows.start..rows.end.min(list.len()) {
+        // SAFETY: the row is in the list, which owns it. Only Python code could change that, and
+        // `work`, being `Send`, runs none.
+        let key = unsafe {
+            Borrowed::from_ptr(list.py(), ffi::PyList_GET_ITEM(list.as_ptr(), row as _))
+        };
+        // A `str` that has no UTF-8 form raises, which can run finalizers. The loop ends there.
+        let _kept = key.is_exact_instance_of::<PyString>().then(|| key.to_owned());
+        let Some(plain) = read(&key) else { return };
+        work(plain);
     }
 }
 
