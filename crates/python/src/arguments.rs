@@ -1,5 +1,6 @@
 //! Arguments that several classes take.
 
+use bloomline::{AnyFilter, Builder, KeyType, Layout, TextRule};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -22,6 +23,35 @@ impl FromPyObject<'_, '_> for Capacity {
                 usize::BITS
             ))),
         })
+    }
+}
+
+/// What every filter of bloomline's own is made from.
+pub struct Options<'a> {
+    pub rate: f64,
+    pub key_type: Option<&'a str>,
+    pub layout: &'a str,
+    pub seed: u64,
+    pub ignore_case: bool,
+    pub trim: bool,
+}
+
+impl Options<'_> {
+    pub fn builder(self) -> PyResult<Builder<AnyFilter>> {
+        const LAYOUTS: [(&str, Layout); 3] = [
+            ("blocked", Layout::Blocked),
+            ("compact", Layout::Compact),
+            ("classic", Layout::Classic),
+        ];
+        let builder = AnyFilter::builder()
+            .rate(self.rate)
+            .layout(choose("layout", self.layout, &LAYOUTS)?)
+            .seed(self.seed)
+            .text_rule(TextRule { ignore_case: self.ignore_case, trim: self.trim });
+        let key_types = KeyType::ALL.map(|choice| (choice.name(), choice));
+        let key_type =
+            self.key_type.map(|name| choose("key_type", name, &key_types)).transpose()?;
+        Ok(key_type.map_or(builder, |key_type| builder.key_type(key_type)))
     }
 }
 

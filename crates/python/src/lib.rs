@@ -23,10 +23,12 @@ mod _native {
 
     #[pymodule_export]
     use classes::{
-        bloom::BloomFilter,
         engine::CapacityWarning,
         filter::Filter,
         foreign::{Bip37Filter, GuavaFilter, ParquetFilter, SparkFilter, SparkJoinFilter},
+        lock::FileLock,
+        native::NativeFilter,
+        variants::BloomFilter,
     };
 
     #[pymodule_init]

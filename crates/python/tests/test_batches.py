@@ -291,3 +291,13 @@ def test_add_many_adds_nothing_when_it_cannot_answer():
     with pytest.raises(ValueError, match="the source failed"):
         keys.add_many(pa.RecordBatchReader.from_batches(pa.schema({"id": pa.int64()}), failing()))
     assert keys.fill() == 0
+
+
+@pytest.mark.parametrize("row", [0, 1, 4095, 4096, 4097, 8199])
+@pytest.mark.parametrize(("key_type", "other"), [(None, None), (None, "\ud800"), ("int64", "-7")])
+def test_a_list_whose_keys_change_in_kind(row, key_type, other):
+    batch = [other if number == row else number for number in range(8200)]
+    listed, iterated = (BloomFilter(8200, 1e-9, key_type=key_type) for _ in range(2))
+    assert listed.add_many(batch) == iterated.add_many(iter(batch)) == [True] * 8200
+    assert (listed, listed.kinds) == (iterated, iterated.kinds)
+    assert listed.contains_many([*batch, -1]) == [True] * 8200 + [False]

@@ -1,5 +1,6 @@
 import datetime
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from ipaddress import IPv4Address, IPv6Address
 from os import PathLike
@@ -16,9 +17,11 @@ __all__ = [
     "CapacityWarning",
     "Filter",
     "GuavaFilter",
+    "NativeFilter",
     "ParquetFilter",
     "SparkFilter",
     "SparkJoinFilter",
+    "_FileLock",
     "__version__",
 ]
 __version__: str
@@ -108,31 +111,18 @@ class Filter:
     def to_bytes(self) -> bytes: ...
     def save(self, path: _Path | _Writable) -> None: ...
 
-@final
-class BloomFilter(Filter):
+class NativeFilter(Filter):
     metadata: bytes
-    _spark_schema: str | None
-    def __new__(
-        cls,
-        capacity: float | None = None,
-        rate: float = 0.01,
-        *,
-        key_type: _DeclaredType | None = None,
-        growing: bool | None = None,
-        layout: _Layout = "blocked",
-        seed: int = 0,
-        ignore_case: bool = False,
-        trim: bool = False,
-    ) -> Self: ...
-    @staticmethod
-    def from_bytes(data: Buffer) -> BloomFilter: ...
-    @staticmethod
-    def load(path: _Path | _Readable, *, mmap: bool = False) -> BloomFilter: ...
-    def fold_to_rate(self, rate: float) -> bool: ...
+    @classmethod
+    def from_bytes(cls, data: Buffer) -> Self: ...
+    @classmethod
+    def load(cls, path: _Path | _Readable, *, mmap: bool = False) -> Self: ...
+    @classmethod
+    def edit(
+        cls, path: _Path, *, default: Self | None = None
+    ) -> AbstractContextManager[Self, None]: ...
+    def _save_new(self, path: _Path) -> None: ...
     def is_overfull(self) -> bool: ...
-    @property
-    def _part_kinds(self) -> frozenset[str]: ...
-    def _check_comparable(self, sample: object) -> None: ...
     @property
     def key_type(self) -> _DeclaredType | None: ...
     @property
@@ -151,6 +141,33 @@ class BloomFilter(Filter):
     def ignore_case(self) -> bool: ...
     @property
     def trim(self) -> bool: ...
+
+@final
+class BloomFilter(NativeFilter):
+    _spark_schema: str | None
+    def __new__(
+        cls,
+        capacity: float | None = None,
+        rate: float = 0.01,
+        *,
+        key_type: _DeclaredType | None = None,
+        growing: bool | None = None,
+        layout: _Layout = "blocked",
+        seed: int = 0,
+        ignore_case: bool = False,
+        trim: bool = False,
+    ) -> Self: ...
+    def fold_to_rate(self, rate: float) -> bool: ...
+    @property
+    def _part_kinds(self) -> frozenset[str]: ...
+    def _check_comparable(self, sample: object) -> None: ...
+
+@final
+class _FileLock:
+    @staticmethod
+    def try_acquire(path: _Path) -> _FileLock | None: ...
+    def save(self, filter: NativeFilter) -> None: ...
+    def close(self) -> None: ...
 
 @final
 class GuavaFilter(Filter):

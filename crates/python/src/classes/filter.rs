@@ -12,9 +12,11 @@ use pyo3::types::{IntoPyDict, PyBytes, PyTuple};
 #[pyclass(subclass, frozen, weakref, module = "bloomline")]
 pub struct Filter {
     pub engine: Engine,
-    /// Makes another instance of the same subclass.
-    wrap: fn(Python, Held) -> PyResult<Py<PyAny>>,
+    wrap: Wrap,
 }
+
+/// Makes another instance of the same subclass.
+type Wrap = fn(Python, Held) -> PyResult<Py<PyAny>>;
 
 /// Evaluates `$body` with the core's filter: at once if `$brief`, and else without the GIL.
 macro_rules! ask {
@@ -24,11 +26,14 @@ macro_rules! ask {
 }
 
 impl Filter {
+    pub fn holding(held: Held, wrap: Wrap) -> PyClassInitializer<Self> {
+        Self { engine: Engine::new(held), wrap }.into()
+    }
+
     /// An instance of the subclass `S`.
     pub fn subclass<S: PyClass<BaseType = Self> + Default>(held: Held) -> PyClassInitializer<S> {
         let wrap = |py: Python, held| Ok(Py::new(py, Self::subclass::<S>(held))?.into_any());
-        PyClassInitializer::from(Self { engine: Engine::new(held), wrap })
-            .add_subclass(S::default())
+        Self::holding(held, wrap).add_subclass(S::default())
     }
 
     fn sibling<'py>(&self, py: Python<'py>, held: PyResult<Held>) -> PyResult<Bound<'py, Self>> {

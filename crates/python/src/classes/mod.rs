@@ -1,7 +1,9 @@
 //! The classes that Python sees: the base class `Filter`, and its subclasses.
 
-pub mod bloom;
 pub mod engine;
 pub mod filter;
 pub mod foreign;
+pub mod lock;
+pub mod native;
 pub mod shortcut;
+pub mod variants;

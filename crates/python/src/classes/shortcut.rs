@@ -4,8 +4,8 @@
 //! functions cannot finish at once goes to the base class, which is right without them.
 #![allow(unsafe_code)]
 
-use super::bloom::BloomFilter;
 use super::filter::Filter;
+use super::variants::BloomFilter;
 use crate::key::plain::{self, with_plain};
 use bloomline::Key;
 use pyo3::ffi::{self, PyObject};

@@ -41,13 +41,18 @@ pub enum Combine {
 impl Held {
     #[inline(always)]
     pub fn native(&self) -> &Native {
-        let Self::Native(native) = self else { unreachable!("only BloomFilter asks") };
+        let Self::Native(native) = self else { unreachable!("only NativeFilter asks") };
         native
     }
 
     #[inline(always)]
     pub fn native_mut(&mut self) -> &mut Native {
-        let Self::Native(native) = self else { unreachable!("only BloomFilter asks") };
+        let Self::Native(native) = self else { unreachable!("only NativeFilter asks") };
+        native
+    }
+
+    pub fn into_native(self) -> Native {
+        let Self::Native(native) = self else { unreachable!("only NativeFilter asks") };
         native
     }
 

@@ -75,9 +75,8 @@ pub fn for_each_in(list: &Bound<PyList>, rows: Range<usize>, mut work: impl FnMu
     for row in rows.start..rows.end.min(list.len()) {
         // SAFETY: the row is in the list, which owns it. Only Python code could change that, and
         // `work`, being `Send`, runs none.
-        let key = unsafe {
-            Borrowed::from_ptr(list.py(), ffi::PyList_GET_ITEM(list.as_ptr(), row as _))
-        };
+        let key =
+            unsafe { Borrowed::from_ptr(list.py(), ffi::PyList_GET_ITEM(list.as_ptr(), row as _)) };
         // A `str` that has no UTF-8 form raises, which can run finalizers. The loop ends there.
         let _kept = key.is_exact_instance_of::<PyString>().then(|| key.to_owned());
         let Some(plain) = read(&key) else { return };
