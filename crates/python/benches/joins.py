@@ -15,8 +15,8 @@ import manual
 import numpy as np
 import polars as pl
 
-ROWS = 4_000_000
-DISTINCT_KEYS = 1_000_000
+ROWS = 2_000_000
+DISTINCT_KEYS = 500_000
 ROUNDS = 3
 RECIPES = manual.recipes()
 
@@ -27,10 +27,9 @@ Query = Callable[[bool], object]
 def tables(kind: str, percent: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     generator = np.random.default_rng(percent)
     keys = pl.Series("key", generator.choice(2**48, DISTINCT_KEYS, replace=False))
-    keys = keys if kind == "int" else "customer " + keys.cast(pl.String)
+    keys = keys if kind == "int" else ("customer " + keys.cast(pl.String)).rename("key")
     large = keys.gather(generator.integers(DISTINCT_KEYS, size=ROWS)).to_frame()
-    small = keys.head(DISTINCT_KEYS * percent // 100).rename("key").to_frame()
-    large = large.rename({large.columns[0]: "key"})
+    small = keys.head(DISTINCT_KEYS * percent // 100).to_frame()
     return large.with_columns(amount=generator.integers(100, size=ROWS)), small
 
 
