@@ -28,7 +28,7 @@ mod _native {
         foreign::{Bip37Filter, GuavaFilter, ParquetFilter, SparkFilter, SparkJoinFilter},
         lock::FileLock,
         native::NativeFilter,
-        variants::BloomFilter,
+        variants::{BloomFilter, CountingFilter, WindowFilter},
     };
 
     #[pymodule_init]

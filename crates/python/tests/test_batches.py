@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from bloomline import BloomFilter
+from bloomline import BloomFilter, CountingFilter, WindowFilter
 
 NAN = math.nan
 NOON = dt.datetime(2020, 1, 2, 12)
@@ -26,16 +26,25 @@ SECOND = dt.timedelta(seconds=1)
 
 def check(batch, expected):
     """`expected` holds the batch's keys, with None for a missing value."""
-    one_by_one, updated, marked = (BloomFilter(max(100, len(expected)), 1e-6) for _ in range(3))
-    new = [one_by_one.add(key) for key in expected]
-    updated.update(batch)
-    assert list(marked.add_many(batch)) == new
-    assert updated == marked == one_by_one
+    capacity = max(100, len(expected))
+    # The window is short, so that its bits show the order of the keys.
+    window = WindowFilter(max(2, len(expected) // 2), 1e-6)
+    for empty in (BloomFilter(capacity, 1e-6), window, CountingFilter(capacity, 1e-6)):
+        one_by_one, updated, marked, half = (empty.copy() for _ in range(4))
+        new = [one_by_one.add(key) for key in expected]
+        updated.update(batch)
+        assert list(marked.add_many(batch)) == new
+        assert updated == marked == one_by_one
 
-    half = BloomFilter(max(100, len(expected)), 1e-6)
-    half.update([0, "", *expected[::2]])
-    found = [key in half for key in expected]
-    assert list(half.contains_many(batch)) == found
+        half.update([0, "", *expected[::2]])
+        found = [key in half for key in expected]
+        assert list(half.contains_many(batch)) == found
+
+    assert all(updated.remove_many(batch))
+    assert updated == empty
+    one_by_one = half.copy()
+    assert list(half.remove_many(batch)) == [one_by_one.remove(key) for key in expected]
+    assert half == one_by_one
 
 
 def unaligned(values):

@@ -153,6 +153,18 @@ def python(library: str) -> Iterator[Cell]:
         yield case, keys, figure(row["time_over_bloomline"])
 
 
+def python_joins() -> Iterator[Cell]:
+    for row in sorted(read("python-joins"), key=lambda row: (row["engine"], row["query"])):
+        case = f"{row['engine']}, {row['query']}, `{row['key']}`"
+        yield case, f"{row['percent_matching']}% match", figure(row["speedup"])
+
+
+def python_forgetting(name: str) -> Iterator[Cell]:
+    for row in where(read("python-forgetting"), filter=name):
+        case, keys = f"{row['operation']}, `{row['key']}`", f"{int(row['keys']):,} keys"
+        yield case, keys, figure(row["time_over_plain"])
+
+
 def spark() -> Iterator[Cell]:
     for row in read("python-spark"):
         matching = int(row["small_rows"]) / int(row["large_rows"])
@@ -176,6 +188,9 @@ def named_tables() -> dict[str, str]:
         "abloom": python("abloom serializable"),
         "abloom-default": python("abloom"),
         "rbloom": python("rbloom"),
+        "python-window": python_forgetting("WindowFilter"),
+        "python-counting": python_forgetting("CountingFilter"),
+        "python-joins": python_joins(),
         "spark": spark(),
     }
     return {name: pivot(table) for name, table in cells.items()}

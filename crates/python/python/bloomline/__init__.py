@@ -12,12 +12,14 @@ from bloomline._native import (
     Bip37Filter,
     BloomFilter,
     CapacityWarning,
+    CountingFilter,
     Filter,
     GuavaFilter,
     NativeFilter,
     ParquetFilter,
     SparkFilter,
     SparkJoinFilter,
+    WindowFilter,
     __version__,
 )
 
@@ -25,11 +27,13 @@ __all__ = [
     "Bip37Filter",
     "BloomFilter",
     "CapacityWarning",
+    "CountingFilter",
     "Filter",
     "GuavaFilter",
     "NativeFilter",
     "ParquetFilter",
     "SparkFilter",
     "SparkJoinFilter",
+    "WindowFilter",
     "__version__",
 ]

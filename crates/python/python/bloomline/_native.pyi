@@ -15,12 +15,14 @@ __all__ = [
     "Bip37Filter",
     "BloomFilter",
     "CapacityWarning",
+    "CountingFilter",
     "Filter",
     "GuavaFilter",
     "NativeFilter",
     "ParquetFilter",
     "SparkFilter",
     "SparkJoinFilter",
+    "WindowFilter",
     "_FileLock",
     "__version__",
 ]
@@ -161,6 +163,44 @@ class BloomFilter(NativeFilter):
     @property
     def _part_kinds(self) -> frozenset[str]: ...
     def _check_comparable(self, sample: object) -> None: ...
+
+@final
+class WindowFilter(NativeFilter):
+    def __new__(
+        cls,
+        capacity: float,
+        rate: float = 0.01,
+        *,
+        periods: int | None = None,
+        key_type: _DeclaredType | None = None,
+        layout: Literal["blocked", "compact"] = "blocked",
+        seed: int = 0,
+        ignore_case: bool = False,
+        trim: bool = False,
+    ) -> Self: ...
+    def advance(self) -> None: ...
+    @property
+    def periods(self) -> int | None: ...
+
+@final
+class CountingFilter(NativeFilter):
+    def __new__(
+        cls,
+        capacity: float,
+        rate: float = 0.01,
+        *,
+        key_type: _DeclaredType | None = None,
+        layout: Literal["blocked", "compact"] = "blocked",
+        seed: int = 0,
+        ignore_case: bool = False,
+        trim: bool = False,
+    ) -> Self: ...
+    def remove(self, key: _Key, /) -> bool: ...
+    @overload
+    def remove_many(self, keys: _Column, /) -> NDArray[bool_]: ...
+    @overload
+    def remove_many(self, keys: Iterable[_Key], /) -> list[bool]: ...
+    def live_filter(self) -> BloomFilter: ...
 
 @final
 class _FileLock:

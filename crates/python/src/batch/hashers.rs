@@ -13,6 +13,11 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyList;
 use std::cell::Cell;
 
+/// What keys are hashed for. They are constants, so that each use gets a loop of its own.
+pub const PROBE: u8 = 0;
+pub const INSERT: u8 = 1;
+pub const REMOVE: u8 = 2;
+
 /// One pass over a batch.
 ///
 /// A filter may need to probe a key under several readings. A column of a frame has room for only
@@ -26,7 +31,7 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// The only pass of an insert.
+    /// The only pass of an insert or a removal.
     pub fn first(rules: KeyRules) -> Self {
         Self { rules, reading: 0, needs_another: false.into(), met_missing: false.into() }
     }
@@ -37,19 +42,15 @@ impl Pass {
             .then(|| Self { reading: self.reading + 1, ..Self::first(self.rules) })
     }
 
-    /// Feeds `sink` the batch, for an insert or for a probe.
-    pub fn read_batch<const INSERTS: bool>(
-        &self,
-        batch: &Bound<PyAny>,
-        sink: Sink,
-    ) -> PyResult<Shape> {
+    /// Feeds `sink` the batch.
+    pub fn read_batch<const USE: u8>(&self, batch: &Bound<PyAny>, sink: Sink) -> PyResult<Shape> {
         static CHECK: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let (held, is_declared) =
             (self.rules.kinds(), self.rules.key_type() == Some(KeyType::Int64));
         let held = held | held.of_parts();
         let mut may_round = is_declared
             || held.contains(Kinds::INTEGER) && !held.intersects(Kinds::FLOAT64 | Kinds::UNKNOWN);
-        read(batch, &mut self.hasher::<INSERTS>(), &mut |chunk| {
+        read(batch, &mut self.hasher::<USE>(), &mut |chunk| {
             if may_round && chunk.has_large_floats() {
                 may_round = false;
                 CHECK
@@ -60,7 +61,7 @@ impl Pass {
         })
     }
 
-    fn hasher<const INSERTS: bool>(&self) -> Hasher<'_, INSERTS> {
+    fn hasher<const USE: u8>(&self) -> Hasher<'_, USE> {
         let plain = Kinds::TEXT | Kinds::BYTES | Kinds::INTEGER | Kinds::FLOAT64 | Kinds::BOOL;
         let is_plain = self.rules.is_plain(plain | Kinds::TUPLE);
         Hasher { pass: self, batch: KeyBatch::default(), is_plain }
@@ -83,15 +84,15 @@ impl Pass {
     }
 }
 
-/// Hashes whole keys, for an insert or for a probe.
-struct Hasher<'a, const INSERTS: bool> {
+/// Hashes whole keys.
+struct Hasher<'a, const USE: u8> {
     pass: &'a Pass,
     batch: KeyBatch,
     /// Whether the rules leave every plain key, and every tuple of them, as it is.
     is_plain: bool,
 }
 
-impl<const INSERTS: bool> Hasher<'_, INSERTS> {
+impl<const USE: u8> Hasher<'_, USE> {
     #[inline(always)]
     fn push_plain<K: Key + ?Sized>(&mut self, key: &K) -> PyResult<()> {
         // Constant rules leave the usual loop nothing to check.
@@ -103,9 +104,10 @@ impl<const INSERTS: bool> Hasher<'_, INSERTS> {
 
     #[inline(always)]
     fn push_key<K: Key + ?Sized>(&mut self, rules: KeyRules, key: &K) -> PyResult<()> {
-        match INSERTS {
-            true => self.batch.push_insert(rules, key),
-            false => self.batch.push_probe(rules, key),
+        match USE {
+            PROBE => self.batch.push_probe(rules, key),
+            INSERT => self.batch.push_insert(rules, key),
+            _ => self.batch.push_remove(rules, key),
         }
         .or_raise()
     }
@@ -118,7 +120,9 @@ impl<const INSERTS: bool> Hasher<'_, INSERTS> {
         let mut value = Value::UNREAD;
         self.pass.read(key, &mut value)?;
         self.push_key(self.pass.rules, value.inserted(|| self.pass.rules))?;
-        if !INSERTS && let Some(other) = value.alternative() {
+        if USE == PROBE
+            && let Some(other) = value.alternative()
+        {
             self.push_key(self.pass.rules, &other)?;
             self.batch.join_last_rows();
         }
@@ -126,7 +130,7 @@ impl<const INSERTS: bool> Hasher<'_, INSERTS> {
     }
 }
 
-impl<'a, const INSERTS: bool> Encoder for Hasher<'a, INSERTS> {
+impl<'a, const USE: u8> Encoder for Hasher<'a, USE> {
     type Part = PartHasher<'a>;
 
     fn part(&self) -> Self::Part {

@@ -12,7 +12,7 @@ mod stated;
 mod strings;
 
 pub use chunk::{BRIEF, Chunk, Sink};
-pub use hashers::Pass;
+pub use hashers::{INSERT, PROBE, Pass, REMOVE};
 pub use mask::{Shape, answers};
-pub use read::{steps, working_bytes};
+pub use read::{step_len, working_bytes};
 pub use stated::Stated;

@@ -37,9 +37,9 @@ fn in_steps(py: Python, chunk: Chunk, sink: Sink) -> PyResult<()> {
     })
 }
 
-/// Groups chunks into steps.
-pub fn steps(chunks: &[Chunk]) -> impl Iterator<Item = &[Chunk]> {
-    chunks.chunks(STEP / chunks.iter().map(Chunk::len).fold(1, usize::max))
+/// How many of these chunks make a step.
+pub fn step_len(chunks: &[Chunk]) -> usize {
+    STEP / chunks.iter().map(Chunk::len).fold(1, usize::max)
 }
 
 /// The most that a filter allocates for one step of a batch of so many rows.

@@ -1,18 +1,20 @@
 //! The work behind the base class's calls: from Python's keys and batches to a shared filter.
 
-use crate::batch::{self, BRIEF, Chunk, Pass, Shape, Sink, Stated};
+use crate::batch::{self, BRIEF, Chunk, INSERT, PROBE, Pass, REMOVE, Shape, Sink, Stated};
 use crate::error::{OrRaise, type_name};
-use crate::held::Held;
+use crate::held::{Change, Held};
 use crate::key::classes::NUMPY_ARRAY;
 use crate::key::{self, Value};
 use crate::memory;
 use crate::shared::Shared;
+use crate::workers;
 use arrow_buffer::BooleanBuffer;
-use bloomline::{KeyRules, Kinds};
+use bloomline::{KeyRules, Kinds, TextRule};
 use pyo3::exceptions::{PyRuntimeError, PyRuntimeWarning, PyTypeError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyRange, PyTuple};
 use std::ffi::CString;
 
 pyo3::create_exception!(
@@ -26,6 +28,7 @@ pub struct Engine {
     pub held: Shared<Held>,
     /// The key type of another program's filter.
     pub stated: Option<Stated>,
+    counts_repeats: bool,
 }
 
 /// How one call reads its keys.
@@ -36,11 +39,29 @@ enum Keys {
 }
 
 impl Keys {
-    fn read_for_insert(self, batch: &Bound<PyAny>, sink: Sink) -> PyResult<Shape> {
+    fn read(self, change: Change, batch: &Bound<PyAny>, sink: Sink) -> PyResult<Shape> {
         match self {
-            Self::Native(rules) => Pass::first(rules).read_batch::<true>(batch, sink),
+            Self::Native(rules) if change == Change::Remove => {
+                Pass::first(rules).read_batch::<REMOVE>(batch, sink)
+            }
+            Self::Native(rules) => Pass::first(rules).read_batch::<INSERT>(batch, sink),
             Self::Stated(stated) => stated.read(batch, sink),
         }
+    }
+
+    /// Raises what a chunk after the first would. That one is refused whole, and objects were
+    /// refused as they were read.
+    fn rehearse(self, py: Python, change: Change, chunks: &[Chunk]) -> PyResult<()> {
+        let Self::Native(rules) = self else { return Ok(()) };
+        // A text rule gives some keys two hashes, and the filter may not know which to remove.
+        let may_refuse = rules.key_type().is_some()
+            || change == Change::Remove && rules.text_rule() != TextRule::NONE;
+        let later = chunks.iter().skip(1).filter(|_| may_refuse);
+        later.filter(|chunk| matches!(chunk, Chunk::Column(_))).try_for_each(|chunk| {
+            let rehearse = || change.rehearse(rules, chunk);
+            if chunk.len() <= BRIEF { rehearse() } else { workers::detach(py, rehearse) }?;
+            py.check_signals()
+        })
     }
 
     /// A union from another thread, or from the batch's own iterator, can change how a filter
@@ -64,7 +85,7 @@ impl Engine {
             Held::Native(_) => None,
             Held::Foreign(filter) => Some(Stated(filter.key_type())),
         };
-        Self { held: Shared::new(held), stated }
+        Self { counts_repeats: held.counts_repeats(), held: Shared::new(held), stated }
     }
 
     fn keys(&self, py: Python) -> Keys {
@@ -76,7 +97,8 @@ impl Engine {
         let py = key.py();
         if let Some(stated) = self.stated {
             let chunk = chunk_of(stated, key)?;
-            return Ok(self.held.write_if(py, true, |held| held.insert_new(&chunk))?.value(0));
+            let new = self.held.write_if(py, true, |held| held.change(Change::AddNew, &chunk))?;
+            return Ok(new.is_some_and(|new| new.value(0)));
         }
         let mut value = Value::UNREAD;
         key::read(key, &mut value)?;
@@ -96,42 +118,66 @@ impl Engine {
         self.held.read_if(py, true, |held| held.native().contains_value(&value)).or_raise()
     }
 
+    pub fn remove(&self, key: &Bound<PyAny>) -> PyResult<bool> {
+        let mut value = Value::UNREAD;
+        key::read(key, &mut value)?;
+        self.held.write_if(key.py(), true, |held| held.native_mut().remove_value(&value)).or_raise()
+    }
+
     pub fn update(&self, batch: &Bound<PyAny>) -> PyResult<()> {
-        let (py, keys) = (batch.py(), self.keys(batch.py()));
-        keys.read_for_insert(batch, &mut |chunk| {
-            self.held.write_if(py, chunk.len() <= BRIEF, |held| {
-                keys.check_current(held).and_then(|()| held.insert(&chunk))
-            })
-        })?;
+        let py = batch.py();
+        if self.counts_repeats && !is_stream(batch)? {
+            self.change_whole(Change::Add, batch)?;
+        } else {
+            let keys = self.keys(py);
+            keys.read(Change::Add, batch, &mut |chunk| {
+                self.held.write_if(py, chunk.len() <= BRIEF, |held| {
+                    keys.check_current(held)?;
+                    held.change(Change::Add, &chunk).map(drop)
+                })
+            })?;
+        }
         self.warn_if_overfull(py)
     }
 
-    /// A key that went in without its answer would never be called new again. So all that can be
-    /// done before the first one goes in is done first.
     pub fn add_many<'py>(&self, batch: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (shape, new) = self.change_whole(Change::AddNew, batch)?;
+        let mask = shape.mask(batch.py(), &new)?;
+        self.warn_if_overfull(batch.py()).map(|()| mask)
+    }
+
+    pub fn remove_many<'py>(&self, batch: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let (shape, removed) = self.change_whole(Change::Remove, batch)?;
+        shape.mask(batch.py(), &removed)
+    }
+
+    /// Does all that can fail before the first key is changed. A key that went in without its answer
+    /// would never be called new again, and a second try would count or remove it twice.
+    fn change_whole(
+        &self,
+        change: Change,
+        batch: &Bound<PyAny>,
+    ) -> PyResult<(Shape, Vec<BooleanBuffer>)> {
         let (py, keys, mut chunks) = (batch.py(), self.keys(batch.py()), Vec::new());
-        let shape = keys.read_for_insert(batch, &mut |chunk| memory::push(&mut chunks, chunk))?;
-        // A probe refuses what an insert would, and the first chunk is refused whole.
-        if let Keys::Native(rules) = keys
-            && rules.key_type().is_some()
-        {
-            for chunk in chunks.iter().skip(1).filter(|chunk| matches!(chunk, Chunk::Column(_))) {
-                self.probe(py, chunk).and_then(|_| py.check_signals())?;
-            }
-        }
+        let shape = keys.read(change, batch, &mut |chunk| memory::push(&mut chunks, chunk))?;
+        keys.rehearse(py, change, &chunks)?;
         let rows = chunks.iter().map(Chunk::len).sum();
-        let (for_mask, mut new) = (memory::reserve(shape.mask_bytes(py, rows)?)?, Vec::new());
-        for step in batch::steps(&chunks) {
+        let mask_bytes = if change == Change::Add { 0 } else { shape.mask_bytes(py, rows)? };
+        let (_for_mask, mut marks) = (memory::reserve(mask_bytes)?, Vec::new());
+        // Where repeats count, neither Ctrl-C nor another thread may come between two rows.
+        let step_len = if self.counts_repeats { usize::MAX } else { batch::step_len(&chunks) };
+        for step in chunks.chunks(step_len) {
             py.check_signals()?;
             memory::check(batch::working_bytes(rows))?;
             self.held.write_if(py, rows <= BRIEF, |held| {
                 keys.check_current(held)?;
-                step.iter().try_for_each(|chunk| memory::push(&mut new, held.insert_new(chunk)?))
+                step.iter().try_for_each(|chunk| {
+                    let marked = held.change(change, chunk)?;
+                    marked.map_or(Ok(()), |marked| memory::push(&mut marks, marked))
+                })
             })?;
         }
-        drop((for_mask, chunks));
-        let mask = shape.mask(py, &new)?;
-        self.warn_if_overfull(py).map(|()| mask)
+        Ok((shape, marks))
     }
 
     pub fn contains_many<'py>(&self, batch: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
@@ -145,11 +191,11 @@ impl Engine {
             Keys::Stated(stated) => return stated.read(batch, sink)?.mask(py, &found),
         };
         let mut pass = Pass::first(rules);
-        let shape = pass.read_batch::<false>(batch, sink)?;
+        let shape = pass.read_batch::<PROBE>(batch, sink)?;
         has_missing |= pass.met_missing.get();
         while let Some(next) = pass.next() {
             let mut earlier = found.iter_mut();
-            next.read_batch::<false>(batch, &mut |chunk| {
+            next.read_batch::<PROBE>(batch, &mut |chunk| {
                 let more = self.probe(py, &chunk)?;
                 earlier.next().into_iter().for_each(|found| *found = &*found | &more);
                 Ok(())
@@ -190,6 +236,11 @@ impl Engine {
         }
         Ok(())
     }
+}
+
+/// Says whether the batch makes its keys as it goes, and so may have more than memory could hold.
+fn is_stream(batch: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(batch.is_instance_of::<PyRange>() || !batch.hasattr(intern!(batch.py(), "__len__"))?)
 }
 
 /// pandas' NaN is read as the missing value, and NumPy's as a number. Says whether a filter of

@@ -43,16 +43,17 @@ impl Filter {
     fn combine(&self, other: &Bound<Self>, how: Combine) -> PyResult<()> {
         let py = other.py();
         self.engine.held.write_with(py, Some(&other.get().engine.held), |ours, theirs| {
-            theirs.map_or(Ok(()), |theirs| ours.combine(theirs, how))
+            ours.combine(theirs, how)
         })?;
         self.engine.warn_if_overfull(py)
     }
 
     fn combined<'py>(&self, other: &Bound<'py, Self>, how: Combine) -> PyResult<Bound<'py, Self>> {
         let (py, other) = (other.py(), Some(&other.get().engine.held));
-        let result = self.engine.held.write_with(py, other, |ours, theirs| {
-            theirs.map_or_else(|| ours.copy(), |theirs| ours.combined(theirs, how))
-        });
+        let result = self
+            .engine
+            .held
+            .write_with(py, other, |ours, theirs| ours.combined(theirs.unwrap_or(ours), how));
         let result = self.sibling(py, result)?;
         result.get().engine.warn_if_overfull(py).map(|()| result)
     }
@@ -75,7 +76,9 @@ impl Filter {
     /// Add every key of a batch.
     ///
     /// A batch is any iterable, a NumPy array, or an Arrow, pandas or Polars column. The rows of a
-    /// frame or table are tuples. After an error, keys that came before it stay in the filter.
+    /// frame or table are tuples. After an error, keys that came before it stay in the filter. But a
+    /// WindowFilter or a CountingFilter takes a list, an array, a column or a frame whole or not at
+    /// all, since a second try would count those keys twice.
     #[pyo3(signature = (keys, /))]
     fn update(&self, keys: &Bound<PyAny>) -> PyResult<()> {
         self.engine.update(keys)

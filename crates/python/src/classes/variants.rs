@@ -19,7 +19,11 @@ fn holding<S: PyClass<BaseType = NativeFilter>>(class: S, native: Native) -> PyC
 
 /// An instance of the class that suits the filter.
 pub fn instance(py: Python, native: Native) -> PyResult<Py<PyAny>> {
-    Ok(Py::new(py, holding(BloomFilter, native))?.into_any())
+    Ok(match (native.filter.is_window(), native.filter.is_counting()) {
+        (true, _) => Py::new(py, holding(WindowFilter, native))?.into_any(),
+        (_, true) => Py::new(py, holding(CountingFilter, native))?.into_any(),
+        _ => Py::new(py, holding(BloomFilter, native))?.into_any(),
+    })
 }
 
 /// A set that may claim a key it was never given, but always finds one that it was.
@@ -104,5 +108,111 @@ impl BloomFilter {
     fn set_spark_schema(filter: &Bound<Self>, schema: Option<String>) {
         let held = &engine(filter.as_super()).held;
         held.write(filter.py(), |held| held.native_mut().spark_schema = schema);
+    }
+}
+
+/// A filter of the latest keys. It holds its rate for ever, and never grows.
+///
+/// With no `periods`, a key is found through the next `capacity` adds, and is gone after
+/// `3 * ceil(capacity / 2)`. A repeat counts as an add, and renews its key.
+///
+/// With `periods`, keys expire only by `advance()`: a key is found through that many calls, and is
+/// gone at the next. `capacity` is for that many periods together. A period with too many keys
+/// drops none, but the rate rises, with one CapacityWarning.
+///
+/// The other arguments are BloomFilter's. `layout` is "blocked" or "compact".
+#[pyclass(extends = NativeFilter, frozen, module = "bloomline")]
+pub struct WindowFilter;
+
+#[pymethods]
+impl WindowFilter {
+    #[new]
+    #[pyo3(signature = (
+        capacity, rate=0.01, *, periods=None, key_type=None, layout="blocked", seed=0,
+        ignore_case=false, trim=false
+    ))]
+    #[allow(clippy::too_many_arguments)]
+    fn new(
+        capacity: Capacity,
+        rate: f64,
+        periods: Option<usize>,
+        key_type: Option<&str>,
+        layout: &str,
+        seed: u64,
+        ignore_case: bool,
+        trim: bool,
+    ) -> PyResult<PyClassInitializer<Self>> {
+        let options = Options { rate, key_type, layout, seed, ignore_case, trim };
+        let builder = options.builder()?.capacity(capacity.0).window(true);
+        let builder = periods.map_or(builder, |periods| builder.periods(periods));
+        Ok(holding(Self, Native::empty(builder.build().or_raise()?)))
+    }
+
+    /// End a period, and forget the oldest. With no `periods`, it is a ValueError.
+    fn advance(filter: &Bound<Self>) -> PyResult<()> {
+        change(filter.as_super(), Native::advance)
+    }
+
+    /// How many calls of `advance()` a key is kept through, or None for a window by count.
+    #[getter]
+    fn periods(filter: &Bound<Self>) -> Option<usize> {
+        inspect(filter.as_super(), AnyFilter::periods)
+    }
+}
+
+/// A filter whose keys can be removed. A key that was added twice needs two removals.
+///
+/// `capacity` is the number of distinct keys that it holds at one time. The other arguments are
+/// BloomFilter's. `layout` is "blocked" or "compact". A union adds the counts.
+#[pyclass(extends = NativeFilter, frozen, module = "bloomline")]
+pub struct CountingFilter;
+
+#[pymethods]
+impl CountingFilter {
+    #[new]
+    #[pyo3(signature = (
+        capacity, rate=0.01, *, key_type=None, layout="blocked", seed=0, ignore_case=false,
+        trim=false
+    ))]
+    fn new(
+        capacity: Capacity,
+        rate: f64,
+        key_type: Option<&str>,
+        layout: &str,
+        seed: u64,
+        ignore_case: bool,
+        trim: bool,
+    ) -> PyResult<PyClassInitializer<Self>> {
+        let options = Options { rate, key_type, layout, seed, ignore_case, trim };
+        let builder = options.builder()?.capacity(capacity.0).counting(true);
+        Ok(holding(Self, Native::empty(builder.build().or_raise()?)))
+    }
+
+    /// Undo one add of a key. False means that it is certainly absent, and nothing changed.
+    ///
+    /// Remove only keys that you added. Any other may be a false positive, and removing one of
+    /// those can lose other keys.
+    #[pyo3(signature = (key, /))]
+    fn remove(filter: &Bound<Self>, key: &Bound<PyAny>) -> PyResult<bool> {
+        engine(filter.as_super()).remove(key)
+    }
+
+    /// Remove each key of a batch in turn, and return a mask of those that were found.
+    ///
+    /// Remove only keys that you added: a false positive among them can lose other keys. If the
+    /// batch cannot be read to its end, no key is removed.
+    #[pyo3(signature = (keys, /))]
+    fn remove_many<'py>(
+        filter: &Bound<'py, Self>,
+        keys: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        engine(filter.as_super()).remove_many(keys)
+    }
+
+    /// Return a BloomFilter of the keys that it holds now, without their counts.
+    fn live_filter(filter: &Bound<Self>) -> PyResult<Py<PyAny>> {
+        let held = &engine(filter.as_super()).held;
+        let live = held.read(filter.py(), |held| held.native().filter.live_filter());
+        instance(filter.py(), Native::filled(live.or_raise()?))
     }
 }

@@ -2,12 +2,16 @@
 //!
 //! These calls may run without the GIL.
 
+mod change;
 mod foreign;
 pub mod native;
+
+pub use change::Change;
 
 use crate::batch::Chunk;
 use crate::error::OrRaise;
 use arrow_buffer::BooleanBuffer;
+use bloomline::Insert;
 use bloomline::compat::AnyForeign;
 use native::Native;
 use pyo3::exceptions::PyValueError;
@@ -56,17 +60,22 @@ impl Held {
         native
     }
 
-    pub fn insert(&mut self, chunk: &Chunk) -> PyResult<()> {
-        match self {
-            Self::Native(native) => native.insert(chunk),
-            Self::Foreign(filter) => foreign::insert(filter, chunk.column()),
-        }
+    /// Whether a key that goes in twice differs from one that goes in once.
+    pub fn counts_repeats(&self) -> bool {
+        matches!(self, Self::Native(native) if native.filter.counts_repeats())
     }
 
-    pub fn insert_new(&mut self, chunk: &Chunk) -> PyResult<BooleanBuffer> {
-        match self {
-            Self::Native(native) => native.insert_new(chunk),
-            Self::Foreign(filter) => foreign::insert_new(filter, chunk.column()),
+    /// Returns the rows that the change marks, if it marks any.
+    pub fn change(&mut self, change: Change, chunk: &Chunk) -> PyResult<Option<BooleanBuffer>> {
+        match (self, change) {
+            (Self::Native(native), _) => native.change(change, chunk),
+            (Self::Foreign(filter), Change::Add) => {
+                foreign::insert(filter, chunk.column()).map(|()| None)
+            }
+            (Self::Foreign(filter), Change::AddNew) => {
+                foreign::insert_new(filter, chunk.column()).map(Some)
+            }
+            (Self::Foreign(_), Change::Remove) => unreachable!("only CountingFilter removes"),
         }
     }
 
@@ -85,8 +94,14 @@ impl Held {
         Ok(())
     }
 
-    pub fn combine(&mut self, other: &Self, how: Combine) -> PyResult<()> {
+    /// With no `other`, it is combined with itself.
+    pub fn combine(&mut self, other: Option<&Self>, how: Combine) -> PyResult<()> {
         use {Combine::*, Held::*};
+        let Some(other) = other else {
+            // A union adds counts, and a filter that forgets refuses an intersection.
+            let copy = self.counts_repeats().then(|| self.copy()).transpose()?;
+            return copy.map_or(Ok(()), |copy| self.combine(Some(&copy), how));
+        };
         match (self, other, how) {
             (Native(ours), Native(theirs), Union) => ours.union_with(theirs),
             (Native(ours), Native(theirs), Intersection) => ours.intersect_with(theirs),
@@ -107,7 +122,7 @@ impl Held {
             && with_core!(other, |filter| filter.fill()) > 0.0;
         let (start, rest) = if starts_from_other { (other, self) } else { (self, other) };
         let mut result = start.copy()?;
-        result.combine(rest, how)?;
+        result.combine(Some(rest), how)?;
         if let (Self::Native(result), Self::Native(ours)) = (&mut result, self) {
             result.filter.set_metadata(ours.filter.metadata()).or_raise()?;
         }
@@ -117,6 +132,7 @@ impl Held {
     /// Says whether both are fixed filters of one Python class.
     fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
+            _ if self.counts_repeats() || other.counts_repeats() => false,
             (Self::Native(a), Self::Native(b)) => !a.filter.is_growing() && !b.filter.is_growing(),
             (Self::Foreign(a), Self::Foreign(b)) => a.format() == b.format(),
             _ => false,

@@ -1,11 +1,12 @@
 //! A native filter, and the count that notices when it is past its capacity.
 
+use super::Change;
 use crate::batch::{Chunk, answers};
 use crate::error::OrRaise;
 use crate::key::Value;
 use crate::workers;
 use arrow_buffer::BooleanBuffer;
-use bloomline::{AnyFilter, Insert, Key, Layout, Probe, Result};
+use bloomline::{AnyFilter, Key, Layout, Probe, Result};
 use bloomline_arrow::nulls_as_keys;
 use pyo3::prelude::*;
 
@@ -18,6 +19,8 @@ pub struct Native {
     pub spark_schema: Option<String>,
     /// Keys that may come before the bits must be counted again. Below zero, that count is due.
     room: i64,
+    /// Whether a key that is not new takes room too, as when a window renews it.
+    repeats_take_room: bool,
     warned: bool,
 }
 
@@ -28,7 +31,8 @@ impl Native {
 
     /// A filter that holds an unknown number of keys.
     pub fn filled(filter: AnyFilter) -> Self {
-        Self { filter, spark_schema: None, room: 0, warned: false }
+        let repeats_take_room = filter.is_window();
+        Self { filter, spark_schema: None, room: 0, repeats_take_room, warned: false }
     }
 
     pub fn try_clone(&self) -> Result<Self> {
@@ -39,7 +43,7 @@ impl Native {
     #[inline(always)]
     pub fn insert_key<K: Key + ?Sized>(&mut self, key: &K) -> Result<bool> {
         let new = self.filter.try_insert(key)?;
-        self.room -= i64::from(new);
+        self.room -= i64::from(new | self.repeats_take_room);
         Ok(new)
     }
 
@@ -55,35 +59,15 @@ impl Native {
             || value.alternative().map_or(Ok(false), |other| self.filter.try_contains(&other))?)
     }
 
-    pub fn insert(&mut self, chunk: &Chunk) -> PyResult<()> {
-        self.room -= chunk.len() as i64;
-        let (filter, column) = match chunk {
-            Chunk::Hashed(keys) => return keys.insert_into(&mut self.filter).or_raise(),
-            Chunk::Plain(hashes, kinds) => {
-                return self.filter.insert_hashes(hashes, *kinds, None).or_raise();
-            }
-            Chunk::Column(column) => (&mut self.filter, nulls_as_keys(column.clone())),
-        };
-        match workers::pool_for(column.len()) {
-            Some(pool) => pool.install(|| bloomline_arrow::par_insert(filter, &column)),
-            None => bloomline_arrow::insert(filter, &column),
-        }
-        .or_raise()
+    /// A NaN is removed only as the key that it went in as.
+    pub fn remove_value(&mut self, value: &Value) -> Result<bool> {
+        self.filter.try_remove(value.inserted(|| self.filter.key_rules()))
     }
 
-    pub fn insert_new(&mut self, chunk: &Chunk) -> PyResult<BooleanBuffer> {
-        self.room -= chunk.len() as i64;
-        let filter = &mut self.filter;
-        match chunk {
-            Chunk::Hashed(keys) => answers(keys.len(), |new| keys.insert_new_into(filter, new)),
-            Chunk::Plain(hashes, kinds) => {
-                answers(hashes.len(), |new| filter.insert_hashes(hashes, *kinds, Some(new)))
-            }
-            Chunk::Column(column) => {
-                let new = bloomline_arrow::insert_new(filter, &nulls_as_keys(column.clone()));
-                Ok(new.or_raise()?.into_parts().0)
-            }
-        }
+    pub fn change(&mut self, change: Change, chunk: &Chunk) -> PyResult<Option<BooleanBuffer>> {
+        // A removal earns no room: the key may still be in the filter, from another insert.
+        self.room -= if change == Change::Remove { 0 } else { chunk.len() as i64 };
+        change.make(&mut self.filter, chunk)
     }
 
     pub fn contains(&self, chunk: &Chunk) -> PyResult<BooleanBuffer> {
@@ -108,6 +92,12 @@ impl Native {
         self.filter.unshare()?;
         self.filter.clear();
         (self.room, self.warned, self.spark_schema) = (room_when_empty(&self.filter), false, None);
+        Ok(())
+    }
+
+    pub fn advance(&mut self) -> Result<()> {
+        self.filter.advance()?;
+        self.room = room_when_empty(&self.filter);
         Ok(())
     }
 
@@ -146,12 +136,17 @@ impl Native {
         self.warned = room == 0 && filter.is_overfull();
         if !self.warned {
             // The least step keeps repeated keys from paying for a pass over the filter each.
-            self.room = room.max(filter.capacity() / 16).try_into().unwrap_or(ENDLESS);
+            self.room = room.try_into().unwrap_or(ENDLESS).max(room_when_empty(filter) / 16);
         }
+        let way_out = match (filter.is_window(), filter.is_counting()) {
+            (true, _) => "call advance() more often",
+            (_, true) => "remove keys",
+            _ => "none for a filter that grows",
+        };
         self.warned.then(|| {
             format!(
                 "the filter is past its capacity of {} keys, and its false-positive rate is {:.3e}, \
-                 not {:.3e}: give a larger capacity, or none for a filter that grows",
+                 not {:.3e}: give a larger capacity, or {way_out}",
                 filter.capacity(),
                 filter.current_rate(),
                 filter.rate()
@@ -162,7 +157,9 @@ impl Native {
     pub fn parameters(&self) -> String {
         let (filter, rule) = (&self.filter, self.filter.text_rule());
         let key_type = filter.key_type().map(|key_type| format!(" key_type='{key_type}'"));
+        let periods = filter.periods().map(|periods| format!(" periods={periods}"));
         let unusual = [
+            (periods.is_some(), periods.unwrap_or_default()),
             (key_type.is_some(), key_type.unwrap_or_default()),
             (filter.is_growing(), " growing=True".into()),
             (filter.layout() != Layout::Blocked, format!(" layout='{}'", filter.layout())),
@@ -176,8 +173,9 @@ impl Native {
     }
 }
 
+/// For a window by time, that of one period.
 fn room_when_empty(filter: &AnyFilter) -> i64 {
-    filter.capacity().try_into().unwrap_or(ENDLESS)
+    (filter.capacity() / filter.periods().unwrap_or(1)).try_into().unwrap_or(ENDLESS)
 }
 
 pub fn seed(filter: &AnyFilter) -> u64 {
