@@ -1,44 +1,74 @@
-//! An array that threads share.
+//! An array that threads share. A key that a probe finds takes no lock.
 
 use super::blocks::Array;
 use super::subset::CHUNK;
+use crate::bitmap;
+use crate::layout::blocked::{Locks, Segment};
 use crate::memory::AtomicMemory;
+use core::sync::atomic::AtomicU32;
 
 impl Array<AtomicMemory> {
-    /// Says whether the key was found, and inserts it if `set`.
     #[inline(always)]
-    pub(crate) fn visit_one(&self, set: bool, hash: u64) -> bool {
+    fn shared_segments(&self) -> impl Iterator<Item = (Segment, &[AtomicU32])> {
+        let words = self.memory.words();
+        let segments = self.placement().segments();
+        segments.map(|(segment, range)| (segment, &words[range.start / 4..range.end / 4]))
+    }
+
+    pub(crate) fn new_locks(&self) -> Locks {
+        Locks::new(self.plan.segments.into(), self.plan.blocks as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn probe_one_shared(&self, hash: u64) -> bool {
         match self.placement().blocked() {
-            Some(segment) => segment.visit_one(self.cpu(), self.memory.words(), set, hash),
-            None => self.visit_one_spread(set, hash),
+            Some(segment) => segment.probe_one_shared(self.cpu(), self.memory.words(), hash),
+            None => self.probe_one_shared_spread(hash),
         }
     }
 
-    fn visit_one_spread(&self, set: bool, hash: u64) -> bool {
-        self.placement().segments().fold(true, |found, (segment, range)| {
-            found
-                & segment.visit_one(
-                    self.cpu(),
-                    &self.memory.words()[range.start / 4..range.end / 4],
-                    set,
-                    hash,
-                )
+    fn probe_one_shared_spread(&self, hash: u64) -> bool {
+        self.shared_segments().fold(true, |found, (segment, words)| {
+            found & segment.probe_one_shared(self.cpu(), words, hash)
         })
     }
 
-    /// [`visit_one`](Self::visit_one) for a batch.
-    pub(crate) fn visit(&self, set: bool, hashes: &[u64], found: &mut [u64]) {
-        for (segment, range) in self.placement().segments() {
-            let words = &self.memory.words()[range.start / 4..range.end / 4];
-            if range.start == 0 {
-                segment.visit(self.cpu(), words, set, hashes, found);
+    pub(crate) fn probe_shared(&self, hashes: &[u64], found: &mut [u64]) {
+        for (index, (segment, words)) in self.shared_segments().enumerate() {
+            if index == 0 {
+                segment.probe_shared(self.cpu(), words, hashes, found);
                 continue;
             }
             for (hashes, found) in hashes.chunks(CHUNK).zip(found.chunks_mut(CHUNK / 64)) {
                 let mut here = [u64::MAX; CHUNK / 64];
-                segment.visit(self.cpu(), words, set, hashes, &mut here);
+                segment.probe_shared(self.cpu(), words, hashes, &mut here);
                 found.iter_mut().zip(here).for_each(|(found, here)| *found &= here);
             }
         }
+    }
+
+    /// Says whether the key was new.
+    #[inline(always)]
+    pub(crate) fn insert_one_shared(&self, locks: &Locks, hash: u64) -> bool {
+        !self.probe_one_shared(hash) && self.insert_absent(locks, hash)
+    }
+
+    /// Marks the new keys in `new`, if it is given.
+    pub(crate) fn insert_shared(&self, locks: &Locks, hashes: &[u64], mut new: Option<&mut [u64]>) {
+        let locked = self.placement().locked(self.memory.words(), locks);
+        for (index, hashes) in hashes.chunks(CHUNK).enumerate() {
+            let marks = &mut [0; CHUNK / 64][..bitmap::words(hashes.len())];
+            self.probe_shared(hashes, marks);
+            bitmap::invert(marks, hashes.len());
+            locked.insert_marked(hashes, marks);
+            if let Some(new) = &mut new {
+                new[index * CHUNK / 64..][..marks.len()].copy_from_slice(marks);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn insert_absent(&self, locks: &Locks, hash: u64) -> bool {
+        self.placement().locked(self.memory.words(), locks).insert_one(hash)
     }
 }

@@ -3,12 +3,13 @@
 //! Nothing here is generic, so the batch loops are compiled once, and not again in each user's crate.
 
 use super::subset::{CHUNK, narrow};
-use crate::layout::blocked::Segment;
+use crate::layout::blocked::{Locked, Locks, Segment};
 use crate::layout::classic::Classic;
 use crate::mixer;
 use crate::simd::{BLOCK_BYTES, Cpu};
 use crate::sizing::{Layout, Plan};
 use core::ops::Range;
+use core::sync::atomic::AtomicU32;
 
 /// All that it takes to reach a hash's bits, but the bytes.
 #[derive(Clone, Copy)]
@@ -55,6 +56,12 @@ impl Placement {
         self.salts.iter().take(self.segments.into()).enumerate().map(move |(index, &salt)| {
             (Segment { salt, ..self.first_segment() }, index * bytes..(index + 1) * bytes)
         })
+    }
+
+    #[inline(always)]
+    pub fn locked<'a>(&'a self, words: &'a [AtomicU32], locks: &'a Locks) -> Locked<'a> {
+        let Self { blocks, k, cpu, .. } = *self;
+        Locked { salts: &self.salts[..self.segments.into()], blocks, k, cpu, words, locks }
     }
 
     #[cfg(feature = "std")]

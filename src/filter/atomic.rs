@@ -3,14 +3,14 @@
 use super::keys;
 use super::methods::{inspect_calls, probe_traits, try_probe_calls};
 use super::owned::BloomFilter;
-use crate::array::{Array, CHUNK, bytes};
+use crate::array::{Array, bytes};
 use crate::bitmap;
 use crate::calls::{probe_calls, write_calls};
 use crate::error::Result;
 use crate::format::{Growth, Header, Stored, Writer};
 use crate::hashed::Insert;
 use crate::key::{Key, KeyHash, KeyRules, Kinds, TextRule};
-use crate::layout::blocked::measured_rate;
+use crate::layout::blocked::{Locks, measured_rate};
 use crate::memory::AtomicMemory;
 use crate::simd::Cpu;
 use crate::sizing::Plan;
@@ -19,10 +19,12 @@ use core::convert::Infallible;
 use core::ops::Range;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// A [`BloomFilter`] that threads insert into and probe at once, without locks.
+/// A [`BloomFilter`] that threads insert into and probe at once.
 ///
-/// A probe finds every key whose insert happened before it. When threads race to insert one key,
-/// more than one may be told that it is new.
+/// A probe finds every key whose insert happened before it, and never waits. When threads race to
+/// insert one key, exactly one is told that it is new, unless it is a false positive. For that, the
+/// insert of an absent key briefly holds one of many spin locks, so do not insert from a signal or
+/// interrupt handler.
 ///
 /// ```
 /// use bloomline::{AtomicBloomFilter, BloomFilter};
@@ -47,13 +49,14 @@ impl AtomicBloomFilter {
         BloomFilter::new(capacity, rate).map(Self::from)
     }
 
-    /// Adds a key, and says whether this call found any of its bits clear. It writes only those.
+    /// Adds a key, and says whether it was new. Only one call is ever told so, until a
+    /// [`clear`](Self::clear).
     #[inline]
     pub fn insert<K: Key + ?Sized>(&self, key: &K) -> bool {
         let rules = self.core.rules();
         let (hash, kinds) = keys::admit(rules, rules.plain(), key);
         self.core.record(kinds);
-        !self.core.array.visit_one(true, hash)
+        self.core.array.insert_one_shared(&self.core.locks, hash)
     }
 
     /// [`insert`](Self::insert) that refuses a key which the filter's
@@ -67,7 +70,8 @@ impl AtomicBloomFilter {
         self.core.insert_batch(keys, None);
     }
 
-    /// Adds every key, marks the new ones in a [bitmap], and returns how many were new.
+    /// Adds every key, marks the new ones in a [bitmap], and returns how many were new. As with
+    /// [`insert`](Self::insert), a key is new only once, among all calls.
     ///
     /// # Panics
     /// If `new` has fewer than `keys.len().div_ceil(64)` words.
@@ -82,10 +86,11 @@ impl AtomicBloomFilter {
     try_probe_calls!();
 
     /// Removes every key whose insert happened before this call. One that is inserted meanwhile may
-    /// be removed too. The kinds that it has recorded stay.
+    /// be removed too. Inserts wait for it. The kinds that it has recorded stay.
     #[inline]
     pub fn clear(&self) {
-        self.core.array.memory.clear();
+        // An insert writes back the words that it read, which would undo their clearing.
+        self.core.locks.with_all(|| self.core.array.memory.clear());
     }
 
     write_calls!();
@@ -138,7 +143,8 @@ impl From<BloomFilter> for AtomicBloomFilter {
     #[inline]
     fn from(BloomFilter { core }: BloomFilter) -> Self {
         let array = core.first.map_memory(AtomicMemory::new);
-        Self { core: Shared { array, held: core.held.0.into(), metadata: core.metadata } }
+        let locks = array.new_locks();
+        Self { core: Shared { array, locks, held: core.held.0.into(), metadata: core.metadata } }
     }
 }
 
@@ -154,6 +160,7 @@ impl From<AtomicBloomFilter> for BloomFilter {
 /// The core. Like the bits, the kinds only ever gain, so relaxed ordering is enough.
 struct Shared {
     array: Array<AtomicMemory>,
+    locks: Locks,
     held: AtomicU32,
     metadata: Vec<u8>,
 }
@@ -182,18 +189,13 @@ impl Shared {
     #[inline]
     fn put(&self, hashes: &[u64], kinds: Kinds, new: Option<&mut [u64]>) {
         self.record(if hashes.is_empty() { Kinds::NONE } else { kinds });
-        let Some(new) = new else {
-            return hashes
-                .chunks(CHUNK)
-                .for_each(|run| self.array.visit(true, run, &mut [0; CHUNK / 64]));
-        };
-        self.array.visit(true, hashes, bitmap::checked(new, hashes.len()));
-        bitmap::invert(new, hashes.len());
+        let new = new.map(|new| bitmap::checked(new, hashes.len()));
+        self.array.insert_shared(&self.locks, hashes, new);
     }
 
     #[inline]
     fn contains<K: Key + ?Sized>(&self, key: &K) -> bool {
-        let (rules, probe) = (self.rules(), |hash| self.array.visit_one(false, hash));
+        let (rules, probe) = (self.rules(), |hash| self.array.probe_one_shared(hash));
         if rules.is_plain(key.key_kinds()) {
             probe(keys::plain_hash(key))
         } else {
@@ -202,7 +204,7 @@ impl Shared {
     }
 
     fn try_contains<K: Key + ?Sized>(&self, key: &K) -> Result<bool> {
-        keys::try_contains(self.rules(), key, |hash| Ok(self.array.visit_one(false, hash)))
+        keys::try_contains(self.rules(), key, |hash| Ok(self.array.probe_one_shared(hash)))
     }
 
     fn contains_batch<K: Key>(&self, keys: &[K], found: &mut [u64]) -> usize {
@@ -226,7 +228,7 @@ impl Shared {
 
     #[inline]
     fn probe(&self, hashes: &[u64], found: &mut [u64]) {
-        self.array.visit(false, hashes, found);
+        self.array.probe_shared(hashes, found);
     }
 
     /// Shows `each` a range of the blocks, a copied part at a time.

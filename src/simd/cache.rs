@@ -23,6 +23,23 @@ pub(crate) fn prefetch(address: *const u8) {
     let _ = address;
 }
 
+/// [`prefetch`] that also takes the line from other cores.
+#[inline(always)]
+pub(crate) fn prefetch_to_write(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory. Intel's CPUs before
+    // Broadwell ignore this one.
+    unsafe {
+        core::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register or memory.
+    unsafe {
+        core::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
 /// Whether a filter is too large to stay in L2 beside the keys. In a smaller one, prefetching only costs.
 #[inline]
 pub(crate) fn outgrows_cache(bytes: usize) -> bool {

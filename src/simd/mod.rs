@@ -23,6 +23,6 @@ pub(crate) mod scattered;
 pub use backend::Backend;
 #[cfg(any(feature = "guava", feature = "spark"))]
 pub(crate) use cache::outgrows_cache;
-pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, prefetch};
+pub(crate) use cache::{BLOCK_BYTES, LAST_CACHE_BYTES, prefetch, prefetch_to_write};
 pub(crate) use cpu::Cpu;
 pub(crate) use isa::{GROUP, Isa, Lanes, Task, load, opaque, rolled, scale_by_halves};

@@ -1,7 +1,8 @@
 //! The filter that threads share.
 
-use crate::{SHAPES, bits, random_keys};
+use crate::{SHAPES, bits, hits, random_keys};
 use bloomline::{AtomicBloomFilter, Backend, BloomFilter};
+use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 #[test]
@@ -37,7 +38,7 @@ fn it_sets_the_same_bits_and_converts_without_a_copy() {
 }
 
 #[test]
-fn racing_threads_lose_no_key_and_one_calls_each_new() {
+fn racing_threads_lose_no_key_and_probes_find_each_at_once() {
     let keys = random_keys(2, 50_000);
     let shared = AtomicBloomFilter::new(keys.len(), 1e-9).unwrap();
     let (mut new, published) = (vec![0; keys.len().div_ceil(64)], AtomicUsize::new(0));
@@ -60,6 +61,44 @@ fn racing_threads_lose_no_key_and_one_calls_each_new() {
     let mut plain = BloomFilter::new(keys.len(), 1e-9).unwrap();
     plain.insert_batch(&keys);
     assert_eq!(BloomFilter::from(shared), plain);
+}
+
+/// Threads that insert the same keys keep meeting, since whoever is behind finds repeats and gains.
+#[test]
+fn of_racing_threads_exactly_one_is_told_that_a_key_is_new() {
+    type Call = fn(&AtomicBloomFilter, &[u64]) -> Vec<bool>;
+    let singly: Call = |shared, keys| keys.iter().map(|key| shared.insert(key)).collect();
+    let batched: Call = |shared, keys| {
+        let mut new = vec![0; keys.len().div_ceil(64)];
+        shared.insert_batch_into(keys, &mut new);
+        bits(&new, keys.len())
+    };
+    let keys = random_keys(4, 200_000);
+    let backends = [Backend::Portable, AtomicBloomFilter::new(1, 0.1).unwrap().backend()];
+    for (&(layout, rate), backend) in SHAPES[..5].iter().flat_map(|it| backends.map(|b| (it, b))) {
+        for calls in [[singly; 3], [batched; 3], [singly, batched, singly]] {
+            let builder = BloomFilter::builder().layout(layout).rate(rate).capacity(keys.len());
+            let mut shared = AtomicBloomFilter::from(builder.build().unwrap());
+            shared.set_backend(backend).unwrap();
+            let start = Barrier::new(calls.len());
+            let race = |call: Call| {
+                start.wait();
+                call(&shared, &keys)
+            };
+            let answers = std::thread::scope(|scope| {
+                calls.map(|call| scope.spawn(move || race(call))).map(|it| it.join().unwrap())
+            });
+            let told = |index: usize| answers.iter().filter(|new| new[index]).count();
+            let twice = (0..keys.len()).filter(|&index| told(index) > 1).count();
+            assert_eq!(twice, 0, "keys that were new twice: {layout} at {rate} on {backend:?}");
+
+            // A key that nobody was told of is a false positive of those that somebody was.
+            let mut of_new = builder.build().unwrap();
+            of_new.extend((0..keys.len()).filter(|&index| told(index) == 1).map(|it| keys[it]));
+            assert_eq!(hits(&of_new, &keys), keys.len());
+            assert_eq!(BloomFilter::from(shared), of_new);
+        }
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
-//! The blocked layout on words that threads share. Every write is one word's atomic.
+//! Probing words that threads share.
 //!
-//! Relaxed ordering is enough: bits are only ever set, so whatever tells one thread of another's
-//! insert also shows it those bits.
+//! Probes need only relaxed ordering: a write keeps every bit that was set, so whatever tells one
+//! thread of another's insert also shows it those bits.
 
 use super::kernel::Kernel;
 use super::pattern::{Spots, for_each_bit, span_bytes};
@@ -9,67 +9,45 @@ use crate::simd::pipeline::{self, Scheme, Visit};
 use crate::simd::{Backend, Cpu, GROUP, Isa, rolled};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// Tests a key's bits, and sets the clear ones if `set`. Says whether all were set before.
 #[inline(always)]
-fn visit_span<const K: usize>(
-    has_avx2: bool,
-    span: &[AtomicU32],
-    set: bool,
-    patterns: [u64; 2],
-) -> bool {
+fn test<const K: usize>(has_avx2: bool, span: &[AtomicU32], patterns: [u64; 2]) -> bool {
     let span = &span[..span_bytes(K) / 4];
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     if has_avx2 {
-        // SAFETY: both callers say truly what the CPU has, and `span` has a span's length.
-        let found = unsafe { super::inline::test::<K, true>(span.as_ptr().cast(), 0, patterns) };
-        return if set { found || set_clear_bits::<K>(span, set, patterns) } else { found };
+        // SAFETY: the callers say truly what the CPU has, and `span` has a span's length.
+        return unsafe { super::inline::test::<K, true>(span.as_ptr().cast(), 0, patterns) };
     }
     let _ = has_avx2;
-    set_clear_bits::<K>(span, set, patterns)
+    test_words::<K>(span, patterns)
 }
 
 #[inline(never)]
-fn set_clear_bits<const K: usize>(span: &[AtomicU32], set: bool, patterns: [u64; 2]) -> bool {
-    let span = &span[..span_bytes(K) / 4];
-    // Gathered first, so that a branch for each bit becomes one loop.
-    let (mut clear, mut count) = ([(0u32, 0); K], 0);
-    for_each_bit(K, patterns, |word, mask| {
-        clear[count % K] = (word as u32, mask.to_le());
-        count += usize::from(span[word].load(Relaxed) & mask.to_le() == 0);
-    });
-    if set {
-        for &(word, mask) in &clear[..count] {
-            span[word as usize % span.len()].fetch_or(mask, Relaxed);
-        }
-    }
-    count == 0
+fn test_words<const K: usize>(span: &[AtomicU32], patterns: [u64; 2]) -> bool {
+    let (span, mut clear) = (&span[..span_bytes(K) / 4], 0);
+    for_each_bit(K, patterns, |word, mask| clear |= !span[word].load(Relaxed) & mask.to_le());
+    clear == 0
 }
 
 #[inline(always)]
-pub(super) fn visit_one<const K: usize>(
+pub(super) fn probe_one<const K: usize>(
     cpu: Cpu,
     kernel: Kernel<K>,
     filter: &[AtomicU32],
-    set: bool,
     hash: u64,
 ) -> bool {
     let (offset, patterns) = kernel.locate(size_of_val(filter), hash);
-    visit_span::<K>(cpu.has_avx2(), &filter[offset / 4..], set, patterns)
+    test::<K>(cpu.has_avx2(), &filter[offset / 4..], patterns)
 }
 
-/// Marks in `found` the keys whose bits were all set before.
-pub(super) fn visit_all<const K: usize>(
+pub(super) fn probe<const K: usize>(
     cpu: Cpu,
     kernel: Kernel<K>,
     filter: &[AtomicU32],
-    set: bool,
     hashes: &[u64],
     found: &mut [u64],
 ) {
     #[derive(Clone, Copy)]
-    struct Words {
-        set: bool,
-    }
+    struct Words;
     impl<const K: usize> Visit<Kernel<K>> for Words {
         /// Even in a small filter, a block may be in another core's cache.
         const ALWAYS_PREFETCH: bool = true;
@@ -88,12 +66,12 @@ pub(super) fn visit_all<const K: usize>(
                 let span =
                     unsafe { core::slice::from_raw_parts(span(key).cast(), span_bytes(K) / 4) };
                 let patterns = spots.patterns_of(key).map(|&pattern| pattern);
-                found |= u8::from(visit_span::<K>(I::HAS_AVX2, span, self.set, patterns)) << key;
+                found |= u8::from(test::<K>(I::HAS_AVX2, span, patterns)) << key;
             }
             found
         }
     }
     let base = filter[..kernel.bytes() / 4].as_ptr().cast_mut().cast();
     // SAFETY: every span lies in this slice, which `Words` reaches only atomically.
-    unsafe { pipeline::run_long(cpu, kernel, Words { set }, base, hashes, found) };
+    unsafe { pipeline::run_long(cpu, kernel, Words, base, hashes, found) };
 }

@@ -13,6 +13,8 @@ mod counting;
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
 mod inline;
 mod kernel;
+mod locked;
+mod locks;
 mod pattern;
 mod portable;
 mod rate;
@@ -21,6 +23,8 @@ mod spill;
 mod window;
 
 pub(crate) use counting::{Counted, PLANES, add_counts};
+pub(crate) use locked::Locked;
+pub(crate) use locks::Locks;
 pub(crate) use rate::{
     keys_per_block, log_clear_per_key, measured_rate, measured_rate_of_every, rate,
 };

@@ -88,22 +88,13 @@ impl Segment {
         });
     }
 
-    /// Says whether all of a key's bits were set, and sets them if `set`.
     #[inline(always)]
-    pub fn visit_one(self, cpu: Cpu, words: &[AtomicU32], set: bool, hash: u64) -> bool {
-        with_kernel!(self, |kernel| atomic::visit_one(cpu, kernel, words, set, hash))
+    pub fn probe_one_shared(self, cpu: Cpu, words: &[AtomicU32], hash: u64) -> bool {
+        with_kernel!(self, |kernel| atomic::probe_one(cpu, kernel, words, hash))
     }
 
-    /// [`visit_one`](Self::visit_one) for a batch.
-    pub fn visit(
-        self,
-        cpu: Cpu,
-        words: &[AtomicU32],
-        set: bool,
-        hashes: &[u64],
-        found: &mut [u64],
-    ) {
-        with_kernel!(self, |kernel| atomic::visit_all(cpu, kernel, words, set, hashes, found));
+    pub fn probe_shared(self, cpu: Cpu, words: &[AtomicU32], hashes: &[u64], found: &mut [u64]) {
+        with_kernel!(self, |kernel| atomic::probe(cpu, kernel, words, hashes, found));
     }
 
     /// Calls `each` with the position of every bit of a hash.
