@@ -14,6 +14,7 @@ mod files;
 mod forgetting;
 mod growing;
 mod key_types;
+mod keyed;
 mod keys;
 mod lines;
 mod parallel;
