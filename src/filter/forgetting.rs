@@ -70,6 +70,16 @@ impl Stored<Memory> {
         Ok(())
     }
 
+    pub(super) fn expire(&mut self) -> Result<usize> {
+        let Some(mut window) = self.window() else { return Ok(usize::MAX) };
+        if window.room == Some(0) {
+            self.unshare()?;
+            window = self.advanced(window);
+            self.forgetting = Forgetting::Window(window);
+        }
+        Ok(window.room.and_then(|room| room.try_into().ok()).unwrap_or(usize::MAX))
+    }
+
     pub(super) fn check_counts(&self, call: &str) -> Result<()> {
         match self.forgetting {
             Forgetting::Counts(_) => Ok(()),

@@ -20,6 +20,18 @@ macro_rules! window_calls {
             pub fn advance(&mut self) -> Result<()> {
                 self.core.advance()
             }
+
+            /// Forgets now what the next insert would, and says how many inserts can follow before
+            /// more is forgotten: at least 1, and `usize::MAX` unless it is a window by count. It
+            /// serves a caller who probes keys now and inserts them later, and needs the answers
+            /// that the inserts would give.
+            ///
+            /// # Errors
+            /// If shared blocks cannot be copied.
+            #[inline]
+            pub fn expire(&mut self) -> Result<usize> {
+                self.core.expire()
+            }
         }
 
         impl Builder<$filter> {

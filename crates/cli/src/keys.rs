@@ -3,8 +3,9 @@
 use crate::args::KeyInput;
 use crate::input::{Batch, Wanted};
 use crate::ranges::Range;
+use crate::report::quoted;
 use anyhow::{Result, bail};
-use bloomline::{Insert, KeyBatch, KeyRules, KeyType, LineReader, TextRule};
+use bloomline::{AnyFilter, Insert, KeyBatch, KeyRules, KeyType, Kinds, LineReader, TextRule};
 
 /// Texts that are hashed in one call, so that starting again after a bad one costs little.
 const STEP: usize = 512;
@@ -13,13 +14,46 @@ const STEP: usize = 512;
 #[derive(Clone, Copy)]
 pub struct Scheme {
     reader: LineReader,
+    takes_ranges: bool,
     pub wanted: Wanted,
 }
 
 impl Scheme {
     /// Takes the type from the options if the filter has none, and refuses any that contradict it.
     pub fn new(rules: KeyRules, args: &KeyInput) -> Result<Self> {
-        let (reader, stored) = (rules.lines(args.key_type)?, rules.text_rule());
+        Self::of_type(rules, args, args.key_type)
+    }
+
+    /// [`new`](Self::new) that makes exactly one key of each text, for where their number matters.
+    pub fn exact(rules: KeyRules, args: &KeyInput) -> Result<Self> {
+        // This names any option that contradicts the filter.
+        Self::new(rules, args)?;
+        let key_type = rules.type_for_lines(args.key_type);
+        if key_type.is_none()
+            || rules.kinds().intersects(Kinds::UNKNOWN)
+            || (rules.key_type(), key_type) == (None, Some(KeyType::Domain))
+        {
+            bail!(
+                "the filter holds {} keys, so a line could stand for several, and here each must \
+                 be one: use a filter that was made with a key type",
+                rules.kinds()
+            );
+        }
+        Ok(Self { takes_ranges: false, ..Self::of_type(rules, args, key_type)? })
+    }
+
+    /// For adding to `filter`. One that forgets counts every insert, in order.
+    pub fn to_add(filter: &AnyFilter, args: &KeyInput) -> Result<Self> {
+        let forgets = filter.is_window() || filter.is_counting();
+        if forgets {
+            Self::exact(filter.key_rules(), args)
+        } else {
+            Self::new(filter.key_rules(), args)
+        }
+    }
+
+    fn of_type(rules: KeyRules, args: &KeyInput, key_type: Option<KeyType>) -> Result<Self> {
+        let (reader, stored) = (rules.lines(key_type)?, rules.text_rule());
         let asked = text_rule(args, reader.key_type());
         for (option, asked, stored) in [
             ("--ignore-case", asked.ignore_case, stored.ignore_case),
@@ -30,7 +64,7 @@ impl Scheme {
             }
         }
         let wanted = Wanted { key_type: reader.key_type(), trims: stored.trim, parents: false };
-        Ok(Self { reader, wanted })
+        Ok(Self { reader, takes_ranges: true, wanted })
     }
 
     /// Overwrites `keys` with a row for each text, up to the first fault that is not skipped.
@@ -40,15 +74,26 @@ impl Scheme {
         read(batch, keys, extend, by_parents);
     }
 
+    /// As [`read_probes`](Self::read_probes), for an [`exact`](Self::exact) scheme's inserts.
+    pub fn read_exact(self, batch: &mut Batch, keys: &mut KeyBatch) {
+        let extend = |keys: &mut _, texts: &_| self.reader.extend_insert(keys, texts);
+        read(batch, keys, extend, |text| self.range(text).map(|range| range.map(drop)));
+    }
+
+    /// `None` if the text is not written as a range of addresses.
+    fn range(self, text: &[u8]) -> Option<Result<Range, String>> {
+        let range = Range::parse(text).filter(|_| self.wanted.key_type == Some(KeyType::Ip))?;
+        let refusal =
+            || format!("{} is a range, and here each key must be one address", quoted(text));
+        Some(if self.takes_ranges { range } else { Err(refusal()) })
+    }
+
     /// Overwrites `inserts`.
     pub fn read_inserts(self, batch: &mut Batch, inserts: &mut Inserts) {
         let Inserts { keys, ranges, count } = inserts;
         ranges.clear();
         let extend = |keys: &mut _, texts: &_| self.reader.extend_insert(keys, texts);
-        let as_range = |text: &[u8]| {
-            let range = Range::parse(text).filter(|_| self.wanted.key_type == Some(KeyType::Ip))?;
-            Some(range.map(|range| ranges.push(range)))
-        };
+        let as_range = |text: &[u8]| Some(self.range(text)?.map(|range| ranges.push(range)));
         *count = read(batch, keys, extend, as_range);
         *count += ranges.iter().map(|range| range.address_count()).sum::<usize>();
     }

@@ -1,13 +1,11 @@
 //! The `bloomline` command. docs/cli.md is its manual.
 
 use bloomline_cli::args::{Cli, Command};
-use bloomline_cli::{commands, report};
+use bloomline_cli::commands;
+use bloomline_cli::report::{self, TROUBLE};
 use clap::{CommandFactory, Parser};
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
-
-/// grep's status for an error. 0 and 1 are answers.
-const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
     // The other workers would wait for ever for the turn of one that panicked.
@@ -35,6 +33,7 @@ fn run(command: Command) -> anyhow::Result<bool> {
         Command::Verify(args) => return commands::verify(&args),
         Command::Build(args) => commands::build(&args)?,
         Command::Add(args) => commands::add(&args)?,
+        Command::Dedup(args) => commands::dedup(&args)?,
         Command::Merge(args) => commands::merge(&args)?,
         Command::Shrink(args) => commands::shrink(&args)?,
         Command::Plan(args) => commands::plan(&args)?,

@@ -4,6 +4,9 @@ use indicatif::HumanCount;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+/// grep's status for an error. 0 and 1 are answers.
+pub const TROUBLE: u8 = 2;
+
 /// Writes to standard error. Unlike `eprintln!`, it survives a closed pipe.
 pub fn note(message: impl Display) {
     _ = writeln!(io::stderr(), "bloomline: {message}");

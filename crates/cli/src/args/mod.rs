@@ -9,8 +9,9 @@ use clap::{Args, Parser, Subcommand};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 use values::{byte_count, comment_marks, delimiter, encoding, json_path, key_count, key_type};
-use values::{layout, rate};
+use values::{layout, rate, seconds, window};
 
 /// Build, ship and query Bloom filters of large key files
 #[derive(Parser)]
@@ -57,6 +58,15 @@ Examples:
   bloomline add keys.bloom more.txt
   bloomline add keys.bloom --key carol")]
     Add(Add),
+    /// Print each line whose key is new
+    #[command(after_help = "\
+With neither --capacity nor --window, the filter grows. A false positive drops a line.
+
+Examples:
+  bloomline dedup urls.txt
+  bloomline dedup urls.txt --state seen.bloom --window 10M
+  bloomline dedup users.csv --column email --header --ignore-case")]
+    Dedup(Dedup),
     /// Make one filter with the keys of several
     #[command(after_help = "\
 Give the first part a --capacity that covers them all, and build the others --like it.
@@ -163,6 +173,32 @@ pub struct Add {
     pub overfill: bool,
     #[command(flatten)]
     pub keys: KeyInput,
+}
+
+#[derive(Args)]
+pub struct Dedup {
+    /// Remember the keys in this filter file from run to run; it is made if need be
+    #[arg(long, value_name = "FILTER")]
+    pub state: Option<PathBuf>,
+    /// Save the state this often on a long stream, or less if that would slow it
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
+    #[arg(requires = "state")]
+    pub save_every: Duration,
+    /// Print the header row first
+    #[arg(long, requires = "column")]
+    pub header: bool,
+    #[command(flatten)]
+    pub keys: KeyInput,
+    /// The number of distinct keys to size for, such as 500M; one more is an error
+    #[arg(short = 'n', long, value_name = "KEYS", value_parser = key_count, help_heading = "Size")]
+    pub capacity: Option<usize>,
+    /// Remember the last KEYS keys, with repeats, and forget those that are half as old again
+    #[arg(short, long, value_name = "KEYS", value_parser = window, help_heading = "Size")]
+    #[arg(conflicts_with = "capacity")]
+    pub window: Option<usize>,
+    /// The highest chance that a new line is dropped [default: 1e-9]
+    #[arg(short, long, value_parser = rate, allow_negative_numbers = true, help_heading = "Size")]
+    pub rate: Option<f64>,
 }
 
 #[derive(Args)]

@@ -3,6 +3,7 @@
 use bloomline::{KeyType, Layout};
 use clap::ValueEnum;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use std::time::Duration;
 
 pub const LAYOUTS: [Layout; 3] = [Layout::Blocked, Layout::Compact, Layout::Classic];
 
@@ -49,6 +50,15 @@ pub fn key_count(text: &str) -> Result<usize, String> {
     };
     let count = parse_size::parse_size(text).or(Err(FORMS))?;
     count.try_into().map_err(|_| "that is more keys than this machine can count".into())
+}
+
+pub fn window(text: &str) -> Result<usize, String> {
+    Some(key_count(text)?).filter(|&keys| keys > 0).ok_or("a window has at least one key".into())
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.ok_or("a time is a number of seconds, such as 60 or 0.5")
 }
 
 pub fn byte_count(text: &str) -> Result<u64, &'static str> {

@@ -44,7 +44,9 @@ fn build_like(args: &Build, path: &Path) -> Result<()> {
     let mut filter = model.empty_like()?;
     if let Some(key_type) = model.key_rules().type_for_lines(args.keys.key_type) {
         filter.declare(key_type)?;
-        scheme = Scheme::new(filter.key_rules(), &args.keys)?;
+        scheme = Scheme::to_add(&filter, &args.keys)?;
+    } else if model.is_window() || model.is_counting() {
+        scheme = Scheme::exact(model.key_rules(), &args.keys).with_context(name)?;
     }
     let (input, destination) = open(args, scheme.wanted)?;
     let pass = insert(&mut filter, &input, scheme)?;

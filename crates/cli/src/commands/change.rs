@@ -17,11 +17,15 @@ pub fn add(args: &Add) -> Result<()> {
         // Nothing says what its lines are, and a guess would be missed from other programs.
         filter.declare(args.keys.key_type.unwrap_or(KeyType::Text))?;
     }
-    let scheme = Scheme::new(filter.key_rules(), &args.keys).with_context(name)?;
+    let scheme = Scheme::to_add(&filter, &args.keys).with_context(name)?;
     let input = Input::to_insert(&args.keys, scheme.wanted)?;
     insert(&mut filter, &input, scheme)?.tally.report_inserts()?;
     if !args.overfill {
-        let way_out = "Build it again from all its keys with a larger --capacity or with --grow";
+        let way_out = match filter.periods() {
+            Some(_) => "Advance it from Rust or Python",
+            None if filter.is_counting() => "Remove keys from Rust or Python",
+            None => "Build it again from all its keys with a larger --capacity or with --grow",
+        };
         fullness::check(&filter, way_out).with_context(name)?;
     }
     destination.save(&filter)

@@ -99,7 +99,13 @@ pub fn info(args: &Info) -> Result<()> {
         Fact::plain("k", first_stage.k()),
         Fact::plain("seed", first_stage.seed()),
         Fact::plain("growing", filter.is_growing()),
-        Fact::plain("stages", filter.plans().len()),
+        Fact::plain("stages", if filter.is_growing() { filter.plans().len() } else { 1 }),
+        Fact::plain("window", filter.is_window()),
+        match filter.periods() {
+            Some(periods) => Fact::count("periods", periods),
+            None => Fact("periods", Value::Null, "none".into()),
+        },
+        Fact::plain("counting", filter.is_counting()),
         match filter.key_type() {
             Some(key_type) => Fact::plain("type", key_type.to_string()),
             None => Fact("type", Value::Null, "not stored".into()),

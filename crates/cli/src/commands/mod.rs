@@ -2,6 +2,7 @@
 
 mod build;
 mod change;
+mod dedup;
 mod foreign;
 mod insert;
 mod inspect;
@@ -10,5 +11,6 @@ mod query;
 
 pub use build::build;
 pub use change::{add, merge, shrink};
+pub use dedup::dedup;
 pub use inspect::{info, plan, verify};
 pub use query::query;

@@ -2,8 +2,10 @@
 
 mod building;
 mod changing;
+mod deduping;
 mod flawed;
 mod folder;
+mod forgetting;
 mod formats;
 mod inspecting;
 #[cfg(unix)]
@@ -11,4 +13,7 @@ mod manual;
 mod published;
 mod querying;
 mod reading;
+mod remembering;
+#[cfg(target_os = "linux")]
+mod stopping;
 mod tables;

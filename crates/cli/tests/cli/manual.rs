@@ -7,6 +7,7 @@ const README: &str = include_str!("../../../../README.md");
 
 const SAMPLES: &str = "
 printf 'alice\nbob\n' | tee keys.txt >more.txt
+printf 'http://a.example/\nhttp://b.example/\nhttp://a.example/\n' >urls.txt
 printf '7\n8\n' >ids.txt
 printf 'alice\neve\n' >probes.txt
 printf 'id,email\n1,a@example.com\n' >users.csv
@@ -51,9 +52,18 @@ fn the_help_runs() {
     folder.run("build keys.txt -o monday.bloom -n 100").ok();
     folder.run("build keys.txt -o tuesday.bloom -n 100").ok();
     folder.run("build ids.txt -o old.bin --format guava -t int64").ok();
-    for command in
-        ["build", "query", "add", "merge", "shrink", "plan", "info", "verify", "completions"]
-    {
+    for command in [
+        "build",
+        "query",
+        "add",
+        "dedup",
+        "merge",
+        "shrink",
+        "plan",
+        "info",
+        "verify",
+        "completions",
+    ] {
         let help = folder.run(&format!("{command} --help")).ok();
         let (_, examples) = help.rsplit_once("Example").unwrap();
         let outcome = folder.shell(examples.split_once('\n').unwrap().1);
