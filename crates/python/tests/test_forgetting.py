@@ -2,9 +2,11 @@
 
 import copy
 import io
+import os
 import pickle
 import random
 import signal
+import subprocess
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +19,7 @@ import pytest
 
 from bloomline import BloomFilter, CapacityWarning, CountingFilter, NativeFilter, WindowFilter
 
+COMMAND = os.environ.get("BLOOMLINE_COMMAND")
 CLASSES = [BloomFilter, WindowFilter, CountingFilter]
 both = pytest.mark.parametrize("cls", [WindowFilter, CountingFilter])
 
@@ -315,3 +318,15 @@ def test_a_class_opens_only_its_own_kind(stored):
     for asked in set(CLASSES) - {stored}:
         with pytest.raises(ValueError, match=f"open it through {stored.__name__}"):
             asked.from_bytes(stored(10).to_bytes())
+
+
+@pytest.mark.skipif(not COMMAND, reason="run through scripts/check/python")
+@both
+def test_the_command_finds_the_keys_that_are_left(cls, tmp_path):
+    keys = cls(10, 1e-9, key_type="int64")
+    for key in range(30):
+        keys.add(key)
+        assert cls is WindowFilter or key >= 20 or keys.remove(key)
+    keys.save(tmp_path / "keys")
+    command = [COMMAND, "query", tmp_path / "keys"]
+    assert subprocess.check_output(command, input="0\n20\n29\n", text=True) == "20\n29\n"
