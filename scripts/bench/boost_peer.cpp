@@ -7,8 +7,13 @@
 // usage: boost_peer KEYS RATE PROBES
 // For each KEYS + PROBES raw integers on standard input, it fills a filter with the first part,
 // probes it with the rest, and prints that same line.
+//
+// Built with -DWITH_BLOOMLINE, it has one more layout, "bloomline", through bloomline.hpp.
 #include <boost/bloom.hpp>
 #include <sys/mman.h>
+#ifdef WITH_BLOOMLINE
+#include <bloomline.hpp>
+#endif
 
 #include <chrono>
 #include <cstdint>
@@ -83,6 +88,29 @@ void add_layouts(double rate) {
   add_layout<bloom::block<std::uint64_t, K>>("block<u64;" + k + ">", rate);
 }
 
+#ifdef WITH_BLOOMLINE
+void add_bloomline(double rate) {
+  auto filter = std::make_shared<bloomline::filter>(keys.size(), rate);
+  filter->insert_all(keys);
+  Keys bitmap;
+  std::cout << "bloomline " << filter->info().size_in_bytes << ' '
+            << double(filter->contains_all(absent, bitmap)) / absent.size() << '\n';
+  layouts["bloomline"] = [filter, bitmap = Keys()](bool insert, bool batch) mutable {
+    std::size_t hits = 0;
+    if (insert && batch) {
+      filter->insert_all(inserts);
+    } else if (insert) {
+      for (auto key : inserts) filter->insert(key);
+    } else if (batch) {
+      hits = filter->contains_all(probes, bitmap);
+    } else {
+      for (auto key : probes) hits += filter->contains(key);
+    }
+    sink = hits;
+  };
+}
+#endif
+
 bool read_all(Keys& into) {
   return bool(std::cin.read(reinterpret_cast<char*>(into.data()), into.size() * sizeof into[0]));
 }
@@ -112,6 +140,9 @@ int main(int argc, char** argv) {
   if (rate >= 0.005) add_layouts<5>(rate);
   add_layouts<8>(rate);
   if (rate < 0.005) add_layout<bloom::fast_multiblock32<16>>("fast_multiblock32<16>", rate);
+#ifdef WITH_BLOOMLINE
+  add_bloomline(rate);
+#endif
   Keys().swap(keys);
   std::cout << "ready" << std::endl;
 

@@ -1,8 +1,12 @@
-"""Each kind of key in its ordinary form, and the four interfaces that build and probe filters."""
+"""Each kind of key in its ordinary form, and the interfaces that build and probe filters."""
 
+import contextlib
+import ctypes
 import datetime as dt
+import functools
 import hashlib
 import ipaddress
+import itertools
 import os
 import subprocess
 import uuid
@@ -12,12 +16,16 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from bloomline import BloomFilter
 
 RUST, COMMAND = os.environ.get("BLOOMLINE_RUST_PEER"), os.environ.get("BLOOMLINE_COMMAND")
-needs_peers = pytest.mark.skipif(not (RUST and COMMAND), reason="run through scripts/check/python")
+C_LIBRARY = os.environ.get("BLOOMLINE_C_LIBRARY")
+needs_peers = pytest.mark.skipif(
+    not (RUST and COMMAND and C_LIBRARY), reason="run through scripts/check/python"
+)
 
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
 MICROSECOND = dt.timedelta(microseconds=1)
@@ -141,6 +149,108 @@ class Command:
         return [line in printed for line in lines]
 
 
-LIBRARIES = [Peer("rust"), Peer("arrow"), Python()]
+@functools.cache
+def c_library():
+    library = ctypes.CDLL(C_LIBRARY)
+    library.bloomline_last_error.restype = ctypes.c_char_p
+    return library
+
+
+def call_c(name, *arguments):
+    """Integers go as `size_t`, and NumPy's arrays as pointers."""
+
+    def convert(value):
+        if isinstance(value, np.ndarray):
+            return value.ctypes
+        return ctypes.c_size_t(value) if isinstance(value, int) else value
+
+    if getattr(c_library(), f"bloomline_{name}")(*map(convert, arguments)):
+        raise Refused(c_library().bloomline_last_error().decode())
+
+
+class COptions(ctypes.Structure):
+    _fields_ = (
+        ("capacity", ctypes.c_size_t),
+        ("unset_before", ctypes.c_uint64 * 4),
+        ("key_type", ctypes.c_char_p),
+        ("unset_after", ctypes.c_uint64 * 8),
+    )
+
+
+C_NUMBERS = {"int32": "i32", "int64": "i64", "float32": "f32", "float64": "f64"}
+C_STRINGS = {"text": "text", "domain": "text", "bytes": "bytes"}
+
+
+class C:
+    """The C library's batches of its own types."""
+
+    name = "c"
+
+    def has(self, kind):
+        return kind in C_NUMBERS | C_STRINGS
+
+    def build(self, path, kind, keys, key_type=None):
+        options = COptions(capacity=len(keys), key_type=key_type and key_type.encode())
+        with self.opened("new_with", ctypes.byref(options)) as built:
+            self.call("insert", built, kind, keys)
+            call_c("save", built, bytes(path))
+
+    def query(self, path, kind, keys):
+        bitmap = np.zeros(len(keys) // 64 + 1, "<u8")
+        with self.opened("load", bytes(path)) as loaded:
+            self.call("contains", loaded, kind, keys, bitmap, None)
+        bits = np.unpackbits(bitmap.view(np.uint8), count=len(keys), bitorder="little")
+        return bits.astype(bool).tolist()
+
+    @contextlib.contextmanager
+    def opened(self, name, argument):
+        handle = ctypes.c_void_p()
+        call_c(name, argument, ctypes.byref(handle))
+        try:
+            yield handle
+        finally:
+            c_library().bloomline_free(handle)
+
+    def call(self, verb, handle, kind, keys, *outputs):
+        if kind in C_NUMBERS:
+            form, arrays = C_NUMBERS[kind], [np.array(keys, kind)]
+        else:
+            keys = keys if kind == "bytes" else [key.encode() for key in keys]
+            offsets = np.array([0, *itertools.accumulate(map(len, keys))], np.int32)
+            form, arrays = C_STRINGS[kind], [b"".join(keys), int(offsets[-1]), offsets]
+        call_c(f"{verb}_{form}_batch", handle, *arrays, len(keys), *outputs)
+
+
+def arrow_column(kind, keys):
+    """The column starts at an offset, which the C data interface passes on."""
+    keys = [keys[-1], *keys]
+    if kind == "uuid":
+        return pa.array([key.bytes for key in keys], pa.uuid())[1:]
+    types = {
+        "int32": pa.int32(),
+        "nested": pa.struct({"a": pa.int64(), "b": pa.struct({"c": pa.utf8(), "d": pa.int64()})}),
+        "incomplete": pa.struct({"a": pa.int64(), "b": pa.int64()}),
+    }
+    return pa.array(keys, types.get(kind))[1:]
+
+
+class CArrow(C):
+    """The C library, given pyarrow's columns."""
+
+    name = "c-arrow"
+
+    def has(self, kind):
+        return kind != "address"
+
+    def call(self, verb, handle, kind, keys, *outputs):
+        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+        schema, array = arrow_column(kind, keys).__arrow_c_array__()
+        structs = pointer(array, b"arrow_array"), pointer(schema, b"arrow_schema")
+        call_c(f"{verb}_arrow", handle, *structs, ctypes.c_bool(kind == "incomplete"), *outputs)
+
+
+LIBRARIES = [Peer("rust"), Peer("arrow"), Python(), C(), CArrow()]
 SHELL = Command()
 INTERFACES = [*LIBRARIES, SHELL]
