@@ -109,8 +109,15 @@ typedef struct {
   const char *layout;
   // The bits that each key sets. The default suits the rate.
   uint32_t k;
+  // It is a window by time: it holds `capacity` keys over this many periods, from 1 to 1023,
+  // and `bloomline_advance` ends each.
+  uint32_t periods;
   // It adds stages as keys come, and so holds its rate past its capacity.
   bool grows;
+  // It finds the keys of its last `capacity` inserts, and forgets older ones.
+  bool window;
+  // It counts its keys, so that they can be removed.
+  bool counting;
   // In text and bytes, A to Z count as a to z.
   bool ignore_case;
   // White space is dropped from both ends of text and bytes.
@@ -130,7 +137,13 @@ typedef struct {
   // The bits that each key sets in the first stage.
   uint32_t k;
   // As in `bloomline_options`.
+  uint32_t periods;
+  // As in `bloomline_options`.
   bool grows;
+  // It is a window, by count or by time.
+  bool window;
+  // As in `bloomline_options`.
+  bool counting;
   // As in `bloomline_options`.
   bool ignore_case;
   // As in `bloomline_options`.
@@ -688,6 +701,62 @@ bloomline_status bloomline_select_arrow(const bloomline_filter *filter,
                                         bool nulls_are_keys,
                                         uint32_t *selection,
                                         size_t *hits);
+
+// Ends a period of a window by time. A key is kept through `periods` of these calls, and is gone at
+// the next. Any other filter is a `BLOOMLINE_MISMATCH`.
+bloomline_status bloomline_advance(bloomline_filter *filter);
+
+// Makes an ordinary filter of a counting filter's keys, which is smaller to store and to send.
+bloomline_status bloomline_live_filter(const bloomline_filter *filter, bloomline_filter **out);
+
+// Takes one insert of a key out of a counting filter. `removed`, which may be null, is false if the
+// key was certainly absent. Any other filter is a `BLOOMLINE_MISMATCH`.
+//
+// Remove only keys that were inserted: removing a false positive can lose other keys.
+bloomline_status bloomline_remove_u64(bloomline_filter *filter, uint64_t key, bool *removed);
+
+// `bloomline_remove_u64` for a signed integer.
+bloomline_status bloomline_remove_i64(bloomline_filter *filter, int64_t key, bool *removed);
+
+// `bloomline_remove_u64` for a double.
+bloomline_status bloomline_remove_f64(bloomline_filter *filter, double key, bool *removed);
+
+// `bloomline_remove_u64` for a float.
+bloomline_status bloomline_remove_f32(bloomline_filter *filter, float key, bool *removed);
+
+// `bloomline_remove_u64` for bytes.
+bloomline_status bloomline_remove_bytes(bloomline_filter *filter,
+                                        const void *key,
+                                        size_t size,
+                                        bool *removed);
+
+// `bloomline_remove_u64` for text.
+bloomline_status bloomline_remove_text(bloomline_filter *filter,
+                                       const char *key,
+                                       size_t size,
+                                       bool *removed);
+
+// Removes `count` keys in order, and marks those that it removed in `bitmap`, as a probe marks its
+// hits. `removed`, which may be null, gets their number.
+bloomline_status bloomline_remove_u64_batch(bloomline_filter *filter,
+                                            const uint64_t *keys,
+                                            size_t count,
+                                            uint64_t *bitmap,
+                                            size_t *removed);
+
+// `bloomline_remove_u64_batch` for bytes.
+bloomline_status bloomline_remove_bytes_slices(bloomline_filter *filter,
+                                               const bloomline_slice *keys,
+                                               size_t count,
+                                               uint64_t *bitmap,
+                                               size_t *removed);
+
+// `bloomline_remove_u64_batch` for text.
+bloomline_status bloomline_remove_text_slices(bloomline_filter *filter,
+                                              const bloomline_slice *keys,
+                                              size_t count,
+                                              uint64_t *bitmap,
+                                              size_t *removed);
 
 #ifdef __cplusplus
 }  // extern "C"

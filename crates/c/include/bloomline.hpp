@@ -45,11 +45,12 @@ inline void check(bloomline_status status) {
 
 /// The C calls for keys of type T.
 template <class T> struct calls;
-#define BLOOMLINE_CALLS(type, one, many)                        \
-  template <> struct calls<type> {                              \
-    static constexpr auto insert = bloomline_insert_new_##one;  \
-    static constexpr auto contains = bloomline_try_contains_##one; \
-    static constexpr auto insert_all = bloomline_insert_##many; \
+#define BLOOMLINE_CALLS(type, one, many)                            \
+  template <> struct calls<type> {                                  \
+    static constexpr auto insert = bloomline_insert_new_##one;      \
+    static constexpr auto contains = bloomline_try_contains_##one;  \
+    static constexpr auto remove = bloomline_remove_##one;          \
+    static constexpr auto insert_all = bloomline_insert_##many;     \
     static constexpr auto contains_all = bloomline_contains_##many; \
   }
 BLOOMLINE_CALLS(std::uint64_t, u64, u64_batch);
@@ -218,6 +219,18 @@ class filter {
     }
     return positions;
   }
+
+  /// Takes one insert of a key out of a counting filter, and says whether it was found. Remove only
+  /// keys that were inserted, or others may be lost.
+  template <class Key>
+  bool remove(const Key& key) {
+    auto plain = detail::canonical(key);
+    return detail::ask(detail::calls<decltype(plain)>::remove, get(), plain);
+  }
+  /// An ordinary filter of a counting filter's keys.
+  filter live_filter() const { return make(bloomline_live_filter, get()); }
+  /// Ends a period of a window by time.
+  void advance() { detail::check(bloomline_advance(get())); }
 
   void clear() { detail::check(bloomline_clear(get())); }
   filter& operator|=(const filter& other) { return detail::check(bloomline_union(get(), other.get())), *this; }

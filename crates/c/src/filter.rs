@@ -52,8 +52,15 @@ pub struct Options {
     pub layout: *const c_char,
     /// The bits that each key sets. The default suits the rate.
     pub k: u32,
+    /// It is a window by time: it holds `capacity` keys over this many periods, from 1 to 1023,
+    /// and `bloomline_advance` ends each.
+    pub periods: u32,
     /// It adds stages as keys come, and so holds its rate past its capacity.
     pub grows: bool,
+    /// It finds the keys of its last `capacity` inserts, and forgets older ones.
+    pub window: bool,
+    /// It counts its keys, so that they can be removed.
+    pub counting: bool,
     /// In text and bytes, A to Z count as a to z.
     pub ignore_case: bool,
     /// White space is dropped from both ends of text and bytes.
@@ -75,6 +82,10 @@ impl Options {
     unsafe fn build(&self) -> Result<AnyFilter> {
         let rule = TextRule { ignore_case: self.ignore_case, trim: self.trim };
         let mut builder = AnyFilter::builder().seed(self.seed).growing(self.grows).text_rule(rule);
+        builder = builder.window(self.window).counting(self.counting);
+        if self.periods != 0 {
+            builder = builder.periods(self.periods as usize);
+        }
         // With nothing else to size it by, a capacity of 0 is meant as it stands.
         if self.capacity != 0 || (self.max_bytes == 0 && !self.grows) {
             builder = builder.capacity(self.capacity);

@@ -21,7 +21,13 @@ pub struct Info {
     /// The bits that each key sets in the first stage.
     pub k: u32,
     /// As in `bloomline_options`.
+    pub periods: u32,
+    /// As in `bloomline_options`.
     pub grows: bool,
+    /// It is a window, by count or by time.
+    pub window: bool,
+    /// As in `bloomline_options`.
+    pub counting: bool,
     /// As in `bloomline_options`.
     pub ignore_case: bool,
     /// As in `bloomline_options`.
@@ -76,7 +82,10 @@ pub extern "C" fn bloomline_get_info(
             size_in_bytes: filter.size_in_bytes(),
             seed: first.seed(),
             k: first.k(),
+            periods: filter.periods().unwrap_or(0) as u32,
             grows: filter.is_growing(),
+            window: filter.is_window(),
+            counting: filter.is_counting(),
             ignore_case: filter.text_rule().ignore_case,
             trim: filter.text_rule().trim,
             key_type: terminated(filter.key_type().map_or("", |key_type| key_type.name())),

@@ -28,3 +28,5 @@ mod number_batches;
 mod string_batches;
 
 mod arrow;
+
+mod forget;

@@ -116,6 +116,9 @@ void test_batches(void) {
   }
   const bloomline_options others[] = {
       {.capacity = 100, .grows = true},
+      {.capacity = 1500, .window = true},
+      {.capacity = 1500, .periods = 1},
+      {.capacity = 1500, .counting = true},
       {.capacity = 1500, .layout = "classic"},
       {.capacity = 1500, .layout = "compact", .rate = 1e-6},
   };

@@ -89,7 +89,18 @@ static void storing_and_moving() {
   CHECK(other.usage().is_empty);
 }
 
+static void forgetting() {
+  bloomline::options options{};
+  options.capacity = 100, options.counting = true;
+  filter live(options);
+  live.insert_all(std::array{"a", "a", "b"});
+  CHECK(live.remove("a") && live.remove("b") && !live.remove(7));
+  CHECK(live.live_filter().select(std::array{"a", "b"}) == Positions{0});
+  THROWS(live.advance(), MISMATCH, "");
+}
+
 int main() {
+  forgetting();
   single_keys();
   ranges();
   key_types();

@@ -123,11 +123,56 @@ static void merging(void) {
   bloomline_free(all), bloomline_free(part), bloomline_free(seeded);
 }
 
+static void windows(void) {
+  bloomline_filter *recent = MADE(.capacity = 1000, .rate = 1e-6, .window = true);
+  bloomline_filter *timed = MADE(.capacity = 1000, .periods = 2);
+  add_range(recent, 0, 5000);
+  CHECK(has_range(recent, 4000, 5000) && !bloomline_contains_u64(recent, 0) && info_of(recent).window);
+  FAILS(bloomline_advance(recent), MISMATCH, "");
+  FAILS(bloomline_remove_u64(recent, 4999, NULL), MISMATCH, "");
+
+  add_range(timed, 0, 100);
+  for (int period = 0; period < 3; period++) {
+    CHECK(has_range(timed, 0, 100));
+    OK(bloomline_advance(timed));
+  }
+  CHECK(usage_of(timed).is_empty && info_of(timed).periods == 2);
+  bloomline_free(recent), bloomline_free(timed);
+}
+
+static void removing(void) {
+  bloomline_filter *counted = MADE(.capacity = 1000, .rate = 1e-6, .counting = true), *live;
+  const bloomline_slice names[] = {{"a", 1}, {"a", 1}, {"b", 1}};
+  uint64_t bitmap;
+  size_t count;
+  bool removed;
+  add_range(counted, 0, 100);
+  OK(bloomline_remove_u64_batch(counted, (uint64_t[]){0, 0, 500, 1}, 4, &bitmap, &count));
+  CHECK(bitmap == 9 && count == 2);
+  OK(bloomline_remove_f64(counted, 2, &removed));
+  CHECK(removed && info_of(counted).counting);
+
+  OK(bloomline_insert_text_batch(counted, "aab", 3, (int32_t[]){0, 1, 2, 3}, 3));
+  OK(bloomline_remove_text_slices(counted, names + 1, 2, &bitmap, NULL));
+  CHECK(bloomline_contains_text(counted, "a", 1) && !bloomline_contains_text(counted, "b", 1));
+  OK(bloomline_remove_bytes_slices(counted, names, 3, &bitmap, NULL));
+  OK(bloomline_remove_text(counted, "a", 1, &removed));
+  CHECK(bitmap == 1 && !removed);
+
+  OK(bloomline_live_filter(counted, &live));
+  CHECK(has_range(live, 3, 100) && !bloomline_contains_u64(live, 2) && !info_of(live).counting);
+  bloomline_free(counted), bloomline_free(live);
+}
+
 void test_filters(void) {
   equal_values_are_one_key();
   options_show_in_the_info();
   every_way_out_and_in((bloomline_options){.capacity = 2000});
   every_way_out_and_in((bloomline_options){.capacity = 2000, .ignore_case = true});
   every_way_out_and_in((bloomline_options){.capacity = 100, .grows = true});
+  every_way_out_and_in((bloomline_options){.capacity = 2000, .window = true});
+  every_way_out_and_in((bloomline_options){.capacity = 2000, .counting = true});
   merging();
+  windows();
+  removing();
 }
