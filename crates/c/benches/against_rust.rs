@@ -2,8 +2,9 @@
 //! the same batches in Rust. It prints rows for scripts/bench/record-c.
 #![allow(unsafe_code)]
 
-use bloomline::{BloomFilter, Key};
+use bloomline::{BloomFilter, Key, KeyHash};
 use libloading::Library;
+use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::hint::black_box;
 use std::ops::Range;
@@ -11,8 +12,14 @@ use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 const BATCH: usize = 1024;
-const ROUNDS: usize = 25;
-const OPERATIONS: [&str; 3] = ["insert", "contains", "select"];
+const ROUNDS: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Operation {
+    Insert,
+    Contains,
+    Select,
+}
 
 type Handle = *mut c_void;
 
@@ -75,9 +82,28 @@ fn time(keys: usize, mut batch: impl FnMut(Range<usize>) -> usize) -> (f64, usiz
     (start.elapsed().as_secs_f64() * 1e9 / (passes * keys) as f64, hits)
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
+/// Runs a batch of these rows in Rust, and gives its hits.
+type InRust<'a> = &'a dyn Fn(&mut BloomFilter, Operation, Range<usize>, &mut Outputs) -> usize;
+
+struct Outputs {
+    bitmap: [u64; BATCH / 64],
+    selection: [u32; BATCH],
+}
+
+fn in_rust<K: Key>(
+    filter: &mut BloomFilter,
+    operation: Operation,
+    keys: &[K],
+    outputs: &mut Outputs,
+) -> usize {
+    match operation {
+        Operation::Insert => {
+            filter.insert_batch(keys);
+            0
+        }
+        Operation::Contains => filter.contains_batch_into(keys, &mut outputs.bitmap),
+        Operation::Select => filter.select_into(keys, &mut outputs.selection),
+    }
 }
 
 /// The first half of the keys is in the filter.
@@ -87,60 +113,86 @@ fn compare<K: Key, const N: usize>(
     form: &str,
     keys: &[K],
     arguments: Arguments<N>,
+    rust: InRust,
 ) {
     let (held, absent) = keys.split_at(keys.len() / 2);
     let mut filter = BloomFilter::new(capacity, 0.01).unwrap();
     filter.insert_batch(held);
     filter.extend(held.len()..capacity);
     let rate = filter.contains_iter(absent).filter(|&hit| hit).count() as f64 / absent.len() as f64;
-    let (mut bitmap, mut selection) = ([0; BATCH / 64], [0; BATCH]);
+    let mut outputs = Outputs { bitmap: [0; _], selection: [0; _] };
 
-    for operation in OPERATIONS {
-        let call = c.batch_call(&format!("{operation}_{form}"));
-        let (is_insert, is_select) = (operation == "insert", operation == "select");
-        let count = if is_insert { held.len() } else { keys.len() };
-        let (mut ours, mut theirs, mut copy) = (Vec::new(), Vec::new(), null_mut());
+    for operation in [Operation::Insert, Operation::Contains, Operation::Select] {
+        let name = format!("{operation:?}_{form}").to_lowercase();
+        let (call, free) = (c.batch_call(&name), c.function::<extern "C" fn(Handle)>("free"));
+        let (count, words) =
+            if operation == Operation::Insert { (held.len(), N) } else { (keys.len(), N + 2) };
+        let (mut ours, mut theirs, mut copy) = (f64::MAX, f64::MAX, null_mut());
         for round in 0..ROUNDS {
             // Where a filter lies in memory moves its time, so both move now and then.
-            if round % 8 == 0 {
-                c.function::<extern "C" fn(Handle)>("free")(std::mem::replace(
-                    &mut copy,
-                    c.copy_of(&filter),
-                ));
+            if round % 5 == 0 {
+                free(std::mem::replace(&mut copy, c.copy_of(&filter)));
                 filter = filter.clone();
             }
-            let (in_c, hits_in_c) = time(count, |rows| {
-                let (mut words, mut hits) = ([0; 6], 0_usize);
-                let output = if is_select {
-                    selection.as_mut_ptr() as usize
-                } else {
-                    bitmap.as_mut_ptr() as usize
+            let (time_in_c, hits_in_c) = time(count, |rows| {
+                let (mut all, mut hits) = ([0; 6], 0_usize);
+                all[..N].copy_from_slice(&arguments(rows));
+                all[N] = match operation {
+                    Operation::Select => outputs.selection.as_mut_ptr() as usize,
+                    _ => outputs.bitmap.as_mut_ptr() as usize,
                 };
-                words[..N].copy_from_slice(&arguments(rows));
-                (words[N], words[N + 1]) = (output, &raw mut hits as usize);
-                assert_eq!(call(copy, &words[..if is_insert { N } else { N + 2 }]), 0);
+                all[N + 1] = &raw mut hits as usize;
+                assert_eq!(call(copy, &all[..words]), 0);
                 hits
             });
-            let (in_rust, hits_in_rust) = time(count, |rows| {
-                if is_insert {
-                    filter.insert_batch(&keys[rows]);
-                    0
-                } else if is_select {
-                    filter.select_into(&keys[rows], black_box(&mut selection))
-                } else {
-                    filter.contains_batch_into(&keys[rows], black_box(&mut bitmap))
-                }
-            });
+            let (time_in_rust, hits_in_rust) =
+                time(count, |rows| rust(&mut filter, operation, rows, black_box(&mut outputs)));
             assert_eq!(hits_in_c, hits_in_rust);
-            ours.push(in_c);
-            theirs.push(in_rust);
+            (ours, theirs) = (ours.min(time_in_c), theirs.min(time_in_rust));
         }
-        c.function::<extern "C" fn(Handle)>("free")(copy);
-        let (ours, theirs, bytes) = (median(ours), median(theirs), filter.size_in_bytes());
-        println!(
-            "c,{operation}_{form},{capacity},{ours:.3},{bytes},{rate:.5},rust,{theirs:.3},{bytes},{rate:.5}"
-        );
+        free(copy);
+        let facts = format!("{},{rate:.5}", filter.size_in_bytes());
+        println!("c,{name},{capacity},{ours:.3},{facts},rust,{theirs:.3},{facts}");
     }
+}
+
+fn compare_forms(c: &C, capacity: usize) {
+    // In the largest filter, a pass must reach more lines than the cache holds.
+    let count = if capacity > 1_000_000 { 1 << 20 } else { 1 << 14 };
+    let ids = Vec::from_iter((1..=count).map(|n: u64| n.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+    let arguments = |rows: Range<usize>| [ids[rows.start..].as_ptr() as usize, rows.len()];
+    compare(c, capacity, "u64_batch", &ids, &arguments, &over(&ids));
+
+    let digests = Vec::from_iter(ids.iter().map(|&id| u128::from(id).pow(2).to_le_bytes()));
+    let arguments = |rows: Range<usize>| [digests[rows.start..].as_ptr() as usize, 16, rows.len()];
+    compare(c, capacity, "fixed_batch", &digests, &arguments, &over(&digests));
+
+    // Text of 9 to 30 bytes.
+    let (mut data, mut offsets) = (String::new(), vec![0]);
+    for (number, id) in ids.iter().enumerate() {
+        data += &format!("{number:0width$}", width = 9 + (id.rotate_left(17) % 22) as usize);
+        offsets.push(data.len() as i32);
+    }
+    let text = Vec::from_iter(offsets.windows(2).map(|at| &data[at[0] as usize..at[1] as usize]));
+    let slices = Vec::from_iter(text.iter().map(|key| [key.as_ptr() as usize, key.len()]));
+    let arguments = |rows: Range<usize>| [slices[rows.start..].as_ptr() as usize, rows.len()];
+    compare(c, capacity, "text_slices", &text, &arguments, &over(&text));
+
+    let arguments = |rows: Range<usize>| {
+        [data.as_ptr() as usize, data.len(), offsets[rows.start..].as_ptr() as usize, rows.len()]
+    };
+    let hashes = RefCell::new([KeyHash::default(); BATCH]);
+    compare(c, capacity, "text_batch", &text, &arguments, &|filter, operation, rows, outputs| {
+        let hashes = &mut hashes.borrow_mut()[..rows.len()];
+        KeyHash::of_packed(data.as_bytes(), &offsets[rows.start..=rows.end], hashes);
+        in_rust(filter, operation, hashes, outputs)
+    });
+}
+
+fn over<K: Key>(
+    keys: &[K],
+) -> impl Fn(&mut BloomFilter, Operation, Range<usize>, &mut Outputs) -> usize {
+    |filter, operation, rows, outputs| in_rust(filter, operation, &keys[rows], outputs)
 }
 
 fn main() {
@@ -149,38 +201,6 @@ fn main() {
     // SAFETY: loading bloomline's library runs nothing.
     let c = C(unsafe { Library::new(path) }.unwrap());
     for capacity in [16_000, 400_000, 50_000_000] {
-        // In the largest filter, a pass must reach more lines than the cache holds.
-        let count = if capacity > 1_000_000 { 1 << 20 } else { 1 << 14 };
-        let ids = Vec::from_iter((1..=count).map(|n: u64| n.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-        compare(&c, capacity, "u64_batch", &ids, &|rows| {
-            [ids[rows.start..].as_ptr() as usize, rows.len()]
-        });
-
-        let digests = Vec::from_iter(ids.iter().map(|&id| u128::from(id).pow(2).to_le_bytes()));
-        compare(&c, capacity, "fixed_batch", &digests, &|rows| {
-            [digests[rows.start..].as_ptr() as usize, 16, rows.len()]
-        });
-
-        // Text of 9 to 30 bytes.
-        let (mut data, mut offsets) = (String::new(), vec![0]);
-        for (number, id) in ids.iter().enumerate() {
-            data += &format!("{number:0width$}", width = 9 + (id.rotate_left(17) % 22) as usize);
-            offsets.push(data.len() as i32);
-        }
-        let text = Vec::from_iter(
-            offsets.windows(2).map(|ends| &data[ends[0] as usize..ends[1] as usize]),
-        );
-        compare(&c, capacity, "text_batch", &text, &|rows| {
-            [
-                data.as_ptr() as usize,
-                data.len(),
-                offsets[rows.start..].as_ptr() as usize,
-                rows.len(),
-            ]
-        });
-        let slices = Vec::from_iter(text.iter().map(|key| [key.as_ptr() as usize, key.len()]));
-        compare(&c, capacity, "text_slices", &text, &|rows| {
-            [slices[rows.start..].as_ptr() as usize, rows.len()]
-        });
+        compare_forms(&c, capacity);
     }
 }

@@ -4,6 +4,7 @@ use crate::filter::{Filter, reading, writing};
 use crate::pointers::{offer, room};
 use crate::status::{Failure, Result, Status, guard};
 use bloomline::{AnyFilter, Key, bitmap};
+use std::borrow::Cow;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -32,6 +33,21 @@ impl<K: Key> Batch for &[K] {
     #[inline]
     fn probe(&self, filter: &AnyFilter, rows: Range<usize>, found: &mut [u64]) -> Result<usize> {
         Ok(filter.try_contains_batch_into(&self[rows], found)?)
+    }
+}
+
+impl<K: Key + Clone> Batch for Cow<'_, [K]> {
+    fn len(&self) -> usize {
+        <[K]>::len(self)
+    }
+
+    fn insert_into(&self, filter: &mut AnyFilter) -> Result {
+        self.as_ref().insert_into(filter)
+    }
+
+    #[inline]
+    fn probe(&self, filter: &AnyFilter, rows: Range<usize>, found: &mut [u64]) -> Result<usize> {
+        self.as_ref().probe(filter, rows, found)
     }
 }
 

@@ -7,6 +7,7 @@ use crate::strings::{BYTES, Slice, TEXT, slices};
 use bloomline::{Key, Text};
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
+use std::ops::Deref;
 
 fn remove(
     filter: Option<&mut Filter>,
@@ -21,9 +22,9 @@ fn remove(
 
 /// # Safety
 /// `bitmap` is null, or has a bit for each key.
-unsafe fn remove_all(
+unsafe fn remove_all<K: Key>(
     filter: Option<&mut Filter>,
-    keys: Result<&[impl Key]>,
+    keys: Result<impl Deref<Target = [K]>>,
     bitmap: *mut u64,
     removed: Option<&mut MaybeUninit<usize>>,
 ) -> Status {
@@ -31,7 +32,7 @@ unsafe fn remove_all(
         let keys = keys?;
         // SAFETY: the caller's promise is the same as ours.
         let bitmap = unsafe { room("bitmap", bitmap, bloomline::bitmap::words(keys.len())) }?;
-        offer(removed, writing(filter)?.try_remove_batch_into(keys, bitmap)?);
+        offer(removed, writing(filter)?.try_remove_batch_into(&keys, bitmap)?);
         Ok(())
     })
 }

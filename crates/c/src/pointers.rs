@@ -11,6 +11,7 @@ pub(crate) fn required<T>(name: &str, pointer: Option<T>) -> Result<T> {
 }
 
 #[cold]
+#[inline(never)]
 fn null(name: &str) -> Failure {
     Failure::argument(format_args!("{name} is null"))
 }
@@ -27,6 +28,7 @@ pub(crate) fn offer<T>(output: Option<&mut MaybeUninit<T>>, value: T) {
 #[inline(always)]
 fn checked<T>(name: &str, start: *const T, count: usize) -> Result<*mut T> {
     #[cold]
+    #[inline(never)]
     fn refusal(name: &str, address: usize, count: usize, alignment: usize) -> Failure {
         if address == 0 {
             null(name)

@@ -7,8 +7,14 @@ use bloomline::{Key, Text};
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
+/// Apart from [`insert_new`], so that it does not work out an answer.
 #[inline(always)]
-fn insert(
+fn insert(filter: Option<&mut Filter>, key: Result<impl Key>) -> Status {
+    guard(|| Ok(writing(filter)?.try_insert(&key?).map(drop)?))
+}
+
+#[inline(always)]
+fn insert_new(
     filter: Option<&mut Filter>,
     key: Result<impl Key>,
     is_new: Option<&mut MaybeUninit<bool>>,
@@ -40,25 +46,25 @@ fn try_contains(
 /// Adds a key. Batches are several times faster.
 #[unsafe(no_mangle)]
 pub extern "C" fn bloomline_insert_u64(filter: Option<&mut Filter>, key: u64) -> Status {
-    insert(filter, Ok(key), None)
+    insert(filter, Ok(key))
 }
 
 /// `bloomline_insert_u64` for a signed integer.
 #[unsafe(no_mangle)]
 pub extern "C" fn bloomline_insert_i64(filter: Option<&mut Filter>, key: i64) -> Status {
-    insert(filter, Ok(key), None)
+    insert(filter, Ok(key))
 }
 
 /// `bloomline_insert_u64` for a double.
 #[unsafe(no_mangle)]
 pub extern "C" fn bloomline_insert_f64(filter: Option<&mut Filter>, key: f64) -> Status {
-    insert(filter, Ok(key), None)
+    insert(filter, Ok(key))
 }
 
 /// `bloomline_insert_u64` for a float.
 #[unsafe(no_mangle)]
 pub extern "C" fn bloomline_insert_f32(filter: Option<&mut Filter>, key: f32) -> Status {
-    insert(filter, Ok(key), None)
+    insert(filter, Ok(key))
 }
 
 /// `bloomline_insert_u64` for bytes.
@@ -69,7 +75,7 @@ pub unsafe extern "C" fn bloomline_insert_bytes(
     size: usize,
 ) -> Status {
     // SAFETY: the header's rule for arrays.
-    insert(filter, unsafe { bytes("key", key, size) }, None)
+    insert(filter, unsafe { bytes("key", key, size) })
 }
 
 /// `bloomline_insert_u64` for text.
@@ -80,7 +86,7 @@ pub unsafe extern "C" fn bloomline_insert_text(
     size: usize,
 ) -> Status {
     // SAFETY: the header's rule for arrays.
-    insert(filter, unsafe { bytes("key", key.cast(), size) }.map(Text), None)
+    insert(filter, unsafe { bytes("key", key.cast(), size) }.map(Text))
 }
 
 /// Adds a key, and says whether it was new: true is certain, and false is wrong as often as a probe is.
@@ -91,7 +97,7 @@ pub extern "C" fn bloomline_insert_new_u64(
     key: u64,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> Status {
-    insert(filter, Ok(key), is_new)
+    insert_new(filter, Ok(key), is_new)
 }
 
 /// `bloomline_insert_new_u64` for a signed integer.
@@ -101,7 +107,7 @@ pub extern "C" fn bloomline_insert_new_i64(
     key: i64,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> Status {
-    insert(filter, Ok(key), is_new)
+    insert_new(filter, Ok(key), is_new)
 }
 
 /// `bloomline_insert_new_u64` for a double.
@@ -111,7 +117,7 @@ pub extern "C" fn bloomline_insert_new_f64(
     key: f64,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> Status {
-    insert(filter, Ok(key), is_new)
+    insert_new(filter, Ok(key), is_new)
 }
 
 /// `bloomline_insert_new_u64` for a float.
@@ -121,7 +127,7 @@ pub extern "C" fn bloomline_insert_new_f32(
     key: f32,
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> Status {
-    insert(filter, Ok(key), is_new)
+    insert_new(filter, Ok(key), is_new)
 }
 
 /// `bloomline_insert_new_u64` for bytes.
@@ -133,7 +139,7 @@ pub unsafe extern "C" fn bloomline_insert_new_bytes(
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> Status {
     // SAFETY: the header's rule for arrays.
-    insert(filter, unsafe { bytes("key", key, size) }, is_new)
+    insert_new(filter, unsafe { bytes("key", key, size) }, is_new)
 }
 
 /// `bloomline_insert_new_u64` for text.
@@ -145,7 +151,7 @@ pub unsafe extern "C" fn bloomline_insert_new_text(
     is_new: Option<&mut MaybeUninit<bool>>,
 ) -> Status {
     // SAFETY: the header's rule for arrays.
-    insert(filter, unsafe { bytes("key", key.cast(), size) }.map(Text), is_new)
+    insert_new(filter, unsafe { bytes("key", key.cast(), size) }.map(Text), is_new)
 }
 
 /// Says whether the key may have been inserted. False is certain. Any error, such as a null filter or

@@ -2,8 +2,9 @@
 
 use crate::batch::{Batch, runs};
 use crate::pointers::{array, bytes};
-use crate::status::{Failure, Result};
+use crate::status::{Failure, Result, Status};
 use bloomline::{AnyFilter, Insert, Key, KeyBatch, KeyHash, Kinds, Probe, Reading, Text, TextRule};
+use std::borrow::Cow;
 use std::ffi::c_void;
 use std::ops::Range;
 
@@ -25,6 +26,7 @@ pub(crate) const BYTES: bool = false;
 
 /// A [`Slice`] that has been checked, so that the core can read the caller's array in place.
 #[repr(transparent)]
+#[derive(Clone)]
 pub(crate) struct StringKey<const IS_TEXT: bool>(Slice);
 
 impl<const IS_TEXT: bool> StringKey<IS_TEXT> {
@@ -36,10 +38,8 @@ impl<const IS_TEXT: bool> StringKey<IS_TEXT> {
 
     #[inline(always)]
     fn bytes(&self) -> &[u8] {
-        let start = self.0.data.cast::<u8>().map_addr(|address| address.max(1));
-        // SAFETY: it came from a slice that is still borrowed, or through `slices`, which lets
-        // only an empty key be null.
-        unsafe { std::slice::from_raw_parts(start, self.0.size) }
+        // SAFETY: it came from a slice that is still borrowed, or was checked by `slices`.
+        unsafe { std::slice::from_raw_parts(self.0.data.cast(), self.0.size) }
     }
 }
 
@@ -76,18 +76,24 @@ impl<const IS_TEXT: bool> Key for StringKey<IS_TEXT> {
 pub(crate) unsafe fn slices<'a, const IS_TEXT: bool>(
     keys: *const Slice,
     count: usize,
-) -> Result<&'a [StringKey<IS_TEXT>]> {
+) -> Result<Cow<'a, [StringKey<IS_TEXT>]>> {
     // SAFETY: the caller's promise is the same as ours, and the wrapper is transparent.
     let keys: &[StringKey<IS_TEXT>] = unsafe { array("keys", keys.cast(), count) }?;
-    // A null pointer or an impossible size sets the top bit. This pass has no branches.
-    let doubt = |key: &StringKey<IS_TEXT>| key.0.data.addr().wrapping_sub(1) | key.0.size;
-    if keys.iter().fold(0, |doubts, key| doubts | doubt(key)) > isize::MAX as usize {
-        for key in keys {
-            // SAFETY: the caller's promise is the same as ours.
-            unsafe { bytes("a key's data", key.0.data, key.0.size) }?;
-        }
+    // A null pointer or an impossible size sets a top bit. This pass runs on vectors.
+    let [addresses, sizes] = keys.iter().fold([0, 0], |[addresses, sizes], StringKey(key)| {
+        [addresses | key.data.addr().wrapping_sub(1), sizes | key.size]
+    });
+    if addresses | sizes <= isize::MAX as usize {
+        return Ok(Cow::Borrowed(keys));
     }
-    Ok(keys)
+    // An empty key may be null, which a Rust slice may not.
+    let mut checked = Vec::new();
+    checked.try_reserve_exact(count).map_err(|error| Failure::new(Status::OUT_OF_MEMORY, error))?;
+    for StringKey(key) in keys {
+        // SAFETY: the caller's promise is the same as ours.
+        checked.push(StringKey::of(unsafe { bytes("a key's data", key.data, key.size) }?));
+    }
+    Ok(Cow::Owned(checked))
 }
 
 /// Keys that lie end to end.

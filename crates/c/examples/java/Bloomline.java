@@ -5,7 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayOutputStream;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -14,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
@@ -119,14 +119,16 @@ final class Bloomline implements AutoCloseable {
   /** Strings as UTF-8, end to end. */
   private record Packed(MemorySegment data, MemorySegment offsets, long count) {
     static Packed of(List<String> keys) {
-      var data = new ByteArrayOutputStream();
+      byte[] data = new byte[1024];
       int[] offsets = new int[keys.size() + 1];
       int count = 0;
       for (String key : keys) {
-        data.writeBytes(key.getBytes(UTF_8));
-        offsets[++count] = data.size();
+        byte[] text = key.getBytes(UTF_8);
+        int start = offsets[count], end = offsets[++count] = Math.addExact(start, text.length);
+        if (end > data.length) data = Arrays.copyOf(data, Math.max(end, 4 * data.length));
+        System.arraycopy(text, 0, data, start, text.length);
       }
-      return new Packed(MemorySegment.ofArray(data.toByteArray()), MemorySegment.ofArray(offsets), count);
+      return new Packed(MemorySegment.ofArray(data), MemorySegment.ofArray(offsets), count);
     }
   }
 
