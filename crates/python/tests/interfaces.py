@@ -215,6 +215,8 @@ class C:
         if kind in C_NUMBERS:
             form, arrays = C_NUMBERS[kind], [np.array(keys, kind)]
         else:
+            if kind == "uuid":
+                kind, keys = "bytes", [key.bytes for key in keys]
             keys = keys if kind == "bytes" else [key.encode() for key in keys]
             offsets = np.array([0, *itertools.accumulate(map(len, keys))], np.int32)
             form, arrays = C_STRINGS[kind], [b"".join(keys), int(offsets[-1]), offsets]

@@ -171,6 +171,13 @@ def spark() -> Iterator[Cell]:
         yield "shuffled bytes saved", f"{matching:.0%} match", f"{float(row['saved']):.0%}"
 
 
+def through_c(language: str) -> Iterator[Cell]:
+    for row in where(read("c"), language=language):
+        ratio = float(row["peer_ns_per_key"]) / float(row["ns_per_key"])
+        call = f"`{row['call']}`" if language == "c" else row["call"]
+        yield call, size_label(row["bytes"]), figure(ratio)
+
+
 def named_tables() -> dict[str, str]:
     cells = {name: summary(ratios()) for name, (_, ratios) in CONTESTS.items()} | {
         "headline": headline(),
@@ -192,5 +199,8 @@ def named_tables() -> dict[str, str]:
         "python-counting": python_forgetting("CountingFilter"),
         "python-joins": python_joins(),
         "spark": spark(),
+        "c": through_c("c"),
+        "c++": through_c("c++"),
+        "java": through_c("java"),
     }
     return {name: pivot(table) for name, table in cells.items()}
