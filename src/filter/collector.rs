@@ -57,7 +57,7 @@ impl<F> Builder<F> {
     /// its cap.
     ///
     /// # Errors
-    /// If a value is out of range, or a capacity, bits per key, growth, window or counts was asked for.
+    /// If a value is out of range, or a capacity, bits per key, growth, a window or counts were asked for.
     pub fn collector(&self) -> Result<Collector<F>> {
         let is_sized = self.request.capacity.is_some() || self.request.bits_per_key.is_some();
         if is_sized || self.kind()? != Kind::Fixed {
