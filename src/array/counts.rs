@@ -20,7 +20,7 @@ pub(crate) struct Counts<M> {
 impl Counts<Memory> {
     pub fn empty(plan: &Plan) -> Result<Self> {
         let planes = Memory::zeroed(plan.size_in_bytes() * PLANES as u64)?;
-        Ok(Self { planes, spill: Spill::default() })
+        Ok(Self { planes, spill: Spill::new(plan.size_in_bytes())? })
     }
 }
 
@@ -63,7 +63,7 @@ impl<M: DerefMut<Target = [u8]>> Counts<M> {
 
     pub fn clear(&mut self) {
         self.planes.fill(0);
-        self.spill = Spill::default();
+        self.spill.clear();
     }
 }
 
@@ -83,8 +83,17 @@ impl Counting<'_> {
         Counted { segment, blocks: &mut self.blocks[range], planes, spill: self.spill, start }
     }
 
+    /// The one segment of the blocked layout.
+    #[inline(always)]
+    fn whole(&mut self, segment: Segment) -> Counted<'_> {
+        Counted { segment, blocks: self.blocks, planes: self.planes, spill: self.spill, start: 0 }
+    }
+
     fn insert_one(&mut self, hash: u64) -> bool {
         let (placement, mut new) = (self.placement, false);
+        if let Some(segment) = placement.blocked() {
+            return self.whole(segment).count_one::<true>(placement.cpu, hash);
+        }
         for segment in placement.segments() {
             new |= self.segment(segment).count_one::<true>(placement.cpu, hash);
         }
@@ -105,8 +114,11 @@ impl Counting<'_> {
 
     fn remove_one(&mut self, hash: u64) -> bool {
         let placement = self.placement;
-        // No segment may change unless all hold the key. One that is alone sees to that itself.
-        (placement.blocked().is_some() || placement.probe_one(self.blocks, hash))
+        if let Some(segment) = placement.blocked() {
+            return self.whole(segment).count_one::<false>(placement.cpu, hash);
+        }
+        // No segment may change unless all hold the key.
+        placement.probe_one(self.blocks, hash)
             && placement
                 .segments()
                 .all(|segment| self.segment(segment).count_one::<false>(placement.cpu, hash))
@@ -115,8 +127,7 @@ impl Counting<'_> {
     fn remove(&mut self, hashes: &[u64], removed: &mut [u64]) {
         let placement = self.placement;
         if let Some(segment) = placement.blocked() {
-            let all = 0..self.blocks.len();
-            return self.segment((segment, all)).count::<false>(placement.cpu, hashes, removed);
+            return self.whole(segment).count::<false>(placement.cpu, hashes, removed);
         }
         // A key's answer depends on all the segments, after the keys before it. The probe only drops
         // the keys that are absent already, and fetches the others' blocks.

@@ -1,6 +1,7 @@
 //! An array whose blocks are dealt in turn to a window's generations.
 
 use super::blocks::Array;
+use super::placement::Placement;
 use super::subset::{CHUNK, narrow};
 use crate::bitmap;
 use crate::layout::blocked::{Generations, Segment, measured_rate_of_every};
@@ -13,25 +14,45 @@ type Block = [u8; BLOCK_BYTES];
 
 impl Window {
     #[inline(always)]
-    fn over(self, (segment, range): (Segment, Range<usize>)) -> (Generations, Range<usize>) {
+    fn over(self, segment: Segment) -> Generations {
         let segment = Segment { blocks: self.blocks, ..segment };
-        (
-            Generations { segment, count: self.generations.into(), current: self.current.into() },
-            range,
-        )
+        Generations { segment, count: self.generations.into(), current: self.current.into() }
+    }
+}
+
+/// Not generic, so that the kernels are compiled once.
+impl Placement {
+    #[inline(always)]
+    fn generations(&self, window: Window) -> impl Iterator<Item = (Generations, Range<usize>)> {
+        self.segments().map(move |(segment, range)| (window.over(segment), range))
+    }
+
+    fn probe_one_in(&self, window: &Window, bytes: &[u8], hash: u64) -> bool {
+        if let Some(segment) = self.blocked() {
+            return window.over(segment).probe_one(self.cpu, bytes, hash);
+        }
+        self.generations(*window)
+            .all(|(generations, range)| generations.probe_one(self.cpu, &bytes[range], hash))
+    }
+
+    fn insert_one_in(&self, window: &Window, bytes: &mut [u8], hash: u64) -> bool {
+        if let Some(segment) = self.blocked() {
+            return window.over(segment).insert_one(self.cpu, bytes, hash);
+        }
+        self.generations(*window).fold(false, |new, (generations, range)| {
+            new | generations.insert_one(self.cpu, &mut bytes[range], hash)
+        })
     }
 }
 
 impl<M: Deref<Target = [u8]>> Array<M> {
     #[inline]
     pub(crate) fn probe_one_in(&self, window: Window, hash: u64) -> bool {
-        self.placement().segments().map(|segment| window.over(segment)).all(
-            |(generations, range)| generations.probe_one(self.cpu(), &self.memory[range], hash),
-        )
+        self.placement().probe_one_in(&window, &self.memory, hash)
     }
 
     pub(crate) fn probe_in(&self, window: Window, hashes: &[u64], found: &mut [u64]) {
-        for (generations, range) in self.placement().segments().map(|it| window.over(it)) {
+        for (generations, range) in self.placement().generations(window) {
             let (is_first, bytes) = (range.start == 0, &self.memory[range]);
             let test = |hashes: &[u64], found: &mut [u64]| {
                 generations.probe(self.cpu(), bytes, hashes, found);
@@ -74,11 +95,7 @@ impl<M: DerefMut<Target = [u8]>> Array<M> {
     #[inline]
     pub(crate) fn insert_one_in(&mut self, window: Window, hash: u64) -> bool {
         let (placement, bytes) = self.parts_mut();
-        let mut new = false;
-        for (generations, range) in placement.segments().map(|it| window.over(it)) {
-            new |= generations.insert_one(placement.cpu, &mut bytes[range], hash);
-        }
-        new
+        placement.insert_one_in(&window, bytes, hash)
     }
 
     /// Puts every hash in the current generation. Sets the bit of each new one in `new`, if given,
@@ -90,7 +107,7 @@ impl<M: DerefMut<Target = [u8]>> Array<M> {
         mut new: Option<(&mut [u64], usize)>,
     ) {
         let (placement, bytes) = self.parts_mut();
-        for (generations, range) in placement.segments().map(|it| window.over(it)) {
+        for (generations, range) in placement.generations(window) {
             let Some((new, first)) = &mut new else {
                 generations.insert(placement.cpu, &mut bytes[range], hashes, None);
                 continue;

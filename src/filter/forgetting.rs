@@ -92,7 +92,10 @@ impl Stored<Memory> {
 
     #[inline]
     pub(super) fn prepare_removal(&mut self) -> Result<()> {
-        self.check_counts("remove keys").and_then(|()| self.unshare())
+        if self.counts().is_none() {
+            return self.check_counts("remove keys");
+        }
+        self.unshare()
     }
 
     #[inline]
@@ -173,11 +176,16 @@ impl Stored<Memory> {
             ));
         }
         self.unshare()?;
+        let was_empty = self.held.is_empty();
         match (&mut self.forgetting, &other.forgetting) {
             (Forgetting::Window(window), &Forgetting::Window(theirs)) => {
                 self.first.union_in(*window, other.first.memory, theirs);
                 // The period ends when the later of the two would have, so that no key goes early.
-                window.room = window.room.max(theirs.room);
+                window.room = match (was_empty, other.held.is_empty()) {
+                    (true, _) => theirs.room,
+                    (_, true) => window.room,
+                    _ => window.room.max(theirs.room),
+                };
             }
             (Forgetting::Counts(counts), Forgetting::Counts(theirs)) => {
                 counts.add(&mut self.first, (&other.first, theirs));

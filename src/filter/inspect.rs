@@ -134,6 +134,7 @@ impl Stored<Memory> {
     pub(super) fn unshare(&mut self) -> Result<()> {
         if let Forgetting::Counts(counts) = &mut self.forgetting {
             counts.planes.unshare()?;
+            counts.spill.unshare()?;
         }
         self.later.last_mut().unwrap_or(&mut self.first).memory.unshare()
     }

@@ -66,7 +66,8 @@ macro_rules! more_insert_calls {
         }
 
         /// Adds the keys of a parallel iterator. The threads make and hash keys, and take turns to
-        /// insert them, so for a slice [`par_insert_batch`](Self::par_insert_batch) is faster.
+        /// insert them, so for a slice [`par_insert_batch`](Self::par_insert_batch) is faster. They
+        /// go in in no set order, so a window by count may keep any of them as its latest.
         #[cfg(feature = "rayon")]
         pub fn par_extend<K: $crate::Key + Send>(
             &mut self,

@@ -317,7 +317,7 @@ impl Header {
         let forgetting = match self.counts_lens() {
             Some([planes, spill]) => Forgetting::Counts(Counts {
                 planes: section(planes)?,
-                spill: Spill::from_bytes(&section(spill)?, self.first.size_in_bytes() * 8)?,
+                spill: Spill::from_bytes(&section(spill)?, self.first.size_in_bytes())?,
             }),
             None => self.window.map_or(Forgetting::Never, Forgetting::Window),
         };

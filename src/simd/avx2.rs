@@ -95,6 +95,15 @@ impl Isa for Avx2 {
         Pair(bytemuck::cast(values))
     }
 
+    #[inline(always)]
+    fn any(self, Pair([lower, upper]): Pair) -> bool {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            let both = _mm256_or_si256(lower, upper);
+            _mm256_testz_si256(both, both) == 0
+        }
+    }
+
     #[cfg(feature = "rayon")]
     #[inline(always)]
     fn keep_between(self, values: Pair, first: u64, last: u64, kept: &mut [u64; GROUP]) -> usize {

@@ -81,6 +81,12 @@ impl<const VBMI: bool> Isa for Avx512<VBMI> {
         wide!(_mm512_loadu_epi64(values.as_ptr().cast()))
     }
 
+    #[inline(always)]
+    fn any(self, Wide(bits): Wide) -> bool {
+        // SAFETY: `self` proves AVX-512.
+        unsafe { _mm512_test_epi64_mask(bits, bits) != 0 }
+    }
+
     #[cfg(feature = "rayon")]
     #[inline(always)]
     fn keep_between(self, values: Wide, first: u64, last: u64, kept: &mut [u64; GROUP]) -> usize {

@@ -18,6 +18,12 @@ pub(crate) trait Isa: Copy {
 
     fn lanes(self, values: [u64; GROUP]) -> Self::Lanes;
 
+    /// Says whether any bit is set.
+    #[inline(always)]
+    fn any(self, bits: Self::Lanes) -> bool {
+        bits.into().into_iter().fold(0, |any, word| any | word) != 0
+    }
+
     /// Copies the values in `first..=last` to the front of `kept`, and counts them.
     #[cfg(feature = "rayon")]
     #[inline(always)]

@@ -59,6 +59,8 @@ pub(crate) trait Visit<S: Scheme>: Copy {
     const BEST: Backend = Backend::Avx512Bw;
     /// The memory that it reaches, over the scheme's own.
     const BYTES_FACTOR: usize = 1;
+    /// The most groups to prefetch ahead. With several lines a key, more would overflow L1.
+    const MOST_AHEAD: usize = RING;
 
     /// Asks for the other lines that a visit to this span reaches.
     #[inline(always)]
@@ -69,6 +71,13 @@ pub(crate) trait Visit<S: Scheme>: Copy {
     /// # Safety
     /// `span` gives each key's span, in the memory that [`run_long`] was given.
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8;
+}
+
+/// A group's spans. A visitor that writes takes them all first: where the CPU lets no load pass a
+/// store whose address is unknown, each key would otherwise wait for the last one's multiply.
+#[inline(always)]
+pub(crate) fn spans(span: impl Fn(usize) -> *mut u8) -> [*mut u8; GROUP] {
+    [span(0), span(1), span(2), span(3), span(4), span(5), span(6), span(7)]
 }
 
 /// Visits the hashes in order. Some may be visited again, and that answer is dropped. `answers` is
@@ -104,6 +113,7 @@ pub(crate) unsafe fn run_long<S: Scheme, V: Visit<S>>(
         _ if V::ALWAYS_PREFETCH || outgrows_cache(bytes * weight) => 8,
         _ => 0,
     };
+    let prefetch_ahead = V::MOST_AHEAD.min(prefetch_ahead);
     let long = |answers: &mut [u8]| {
         cpu.run(Long { batch: Batch { scheme, visitor, base }, hashes, prefetch_ahead, answers });
         if let Some(last) = answers.get_mut((keys - 1) / GROUP) {
@@ -329,10 +339,13 @@ impl<S: Scheme, const ANSWERS: bool> Visit<S> for Set<ANSWERS> {
 
     #[inline(always)]
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8 {
-        let mut new = 0;
+        // Only AVX2 works an address out as it visits.
+        let (early, mut new) =
+            (if I::HAS_AVX2 && !I::HAS_AVX512 { Some(spans(&span)) } else { None }, 0);
         for key in (0..if I::HAS_AVX2 { GROUP } else { rolled() }).map(|key| key % GROUP) {
+            let span = if let Some(spans) = &early { spans[key] } else { span(key) };
             // SAFETY: the caller's promise is the same as ours.
-            new |= u8::from(unsafe { S::set(isa, span(key), spots, key) }) << key;
+            new |= u8::from(unsafe { S::set(isa, span, spots, key) }) << key;
         }
         new
     }

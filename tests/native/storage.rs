@@ -12,7 +12,14 @@ pub fn samples(keys: &[u64]) -> Vec<AnyFilter> {
     let mut growing = AnyFilter::builder().growing(true).capacity(3).build().unwrap();
     growing.insert_batch(keys);
     growing.set_metadata(b"made by the tests").unwrap();
-    SHAPES.map(|shape| holding(shape, keys.len(), keys)).into_iter().chain([growing]).collect()
+    let forgetting = crate::forgetting::builders().map(|builder| {
+        let mut filter = builder.capacity(keys.len() + 5).build().unwrap();
+        // Repeats, so that a counting filter has large counts.
+        filter.extend(keys.iter().chain([&keys[0]; 5]));
+        filter
+    });
+    let fixed = SHAPES.map(|shape| holding(shape, keys.len(), keys));
+    fixed.into_iter().chain([growing]).chain(forgetting).collect()
 }
 
 #[test]

@@ -146,3 +146,40 @@ fn version_2_filters_are_made_again_byte_for_byte() {
     );
     assert!(hex.to_bytes() == include_bytes!("../vectors/v2-hex.bloom"));
 }
+
+#[test]
+fn windows_and_counting_filters_are_made_again_byte_for_byte() {
+    macro_rules! named {
+        ($name:literal) => {
+            ($name, &include_bytes!(concat!("../vectors/v2-", $name, ".bloom"))[..])
+        };
+    }
+    let all = || keys(VERSION_1_KEYS).chain(keys(VERSION_2_KEYS)).enumerate();
+    let blocked = AnyFilter::builder().capacity(41).rate(1e-3);
+    let compact = blocked.layout(Layout::Compact).k(48);
+    let cases = [
+        (named!("window"), blocked.window(true).k(8)),
+        (named!("window-compact"), compact.window(true).rate(1e-12)),
+        (named!("window-by-time"), blocked.periods(3).k(4)),
+        (named!("counting"), blocked.counting(true)),
+        (named!("counting-k4"), blocked.counting(true).k(4)),
+        (named!("counting-compact"), compact.counting(true).rate(1e-12)),
+    ];
+    for ((name, stored), builder) in cases {
+        let mut filter = builder.build().unwrap();
+        for (index, key) in all() {
+            if filter.periods().is_some() && index > 0 && index % 13 == 0 {
+                filter.advance().unwrap();
+            }
+            filter.extend(std::iter::repeat_n(&key, if filter.is_counting() { 6 } else { 1 }));
+        }
+        if filter.is_counting() {
+            for (index, key) in all() {
+                assert!((index % 7..6).all(|_| filter.try_remove(&key).unwrap()));
+            }
+        }
+        filter.set_metadata(name.as_bytes()).unwrap();
+        assert!(filter.to_bytes() == stored, "{name}");
+        assert_eq!(AnyFilter::from_bytes(stored).unwrap(), filter);
+    }
+}

@@ -158,6 +158,16 @@ fn a_union_by_count_drops_neither_sides_keys_early() {
 }
 
 #[test]
+fn a_union_with_an_empty_window_leaves_the_period_as_it_was() {
+    let mut full = WindowFilter::new(1000, 0.01).unwrap();
+    full.extend(0..499);
+    let (mut ours, mut theirs) = (full.clone(), full.empty_like().unwrap());
+    ours.union_with(&theirs).unwrap();
+    theirs.union_with(&full).unwrap();
+    assert!(ours == full && theirs == full);
+}
+
+#[test]
 fn what_a_window_cannot_do_is_refused() {
     let builder = WindowFilter::builder().capacity(100);
     let mut by_count = builder.build().unwrap();

@@ -7,6 +7,7 @@ import ipaddress
 import json
 import math
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import reduce
@@ -23,6 +24,9 @@ BYTES, POSITIVE, NEGATIVE, NOT_FINITE, INSTANT, SPAN, TUPLE, NESTED, MISSING, SE
 )
 HEX = 4
 CHUNK = 65536
+FIXED, GROWING, BY_COUNT, BY_TIME, COUNTING = range(5)
+# A window by time was advanced after each run of this many keys.
+KEYS_A_PERIOD = 13
 
 
 def wyhash(data: bytes, seed: int) -> int:
@@ -178,20 +182,62 @@ def positions(plan: bytes, hashed: int) -> Iterator[int]:
                 yield start + 32 * (index + width * (byte // 128)) + 31 - byte % 32
 
 
+def check_window(plan: bytes, kind: int, state: bytes, blocks: bytes, hashes: list[int]) -> None:
+    """Insert the keys in order, and arrive at the same bits and state."""
+    count, all_blocks = int.from_bytes(state[:4], "little"), int.from_bytes(plan[4:8], "little")
+    assert all_blocks % count == 0
+    one = plan[:4] + struct.pack("<I", all_blocks // count) + plan[8:]
+    period = max(1, -(-int.from_bytes(plan[16:24], "little") // (count - 1)))
+    generations: list[set[int]] = [set() for _ in range(count)]
+    current, room = 0, period
+    for index, hashed in enumerate(hashes):
+        if room == 0 if kind == BY_COUNT else index > 0 and index % KEYS_A_PERIOD == 0:
+            current, room = (current + 1) % count, period
+            generations[current].clear()
+        generations[current].update(positions(one, hashed))
+        room -= 1
+    assert state == struct.pack("<IIQ", count, current, room if kind == BY_COUNT else 0)
+    assert int.from_bytes(blocks, "little") == sum(
+        1 << 512 * (bit // 512 * count + index) + bit % 512
+        for index, generation in enumerate(generations)
+        for bit in generation
+    )
+
+
+def check_counts(plan: bytes, sections: list[bytes], hashes: list[int]) -> None:
+    """Key `i` was left in `i % 7` times."""
+    blocks, planes = (int.from_bytes(section, "little") for section in sections[:2])
+    counts: Counter[int] = Counter()
+    for index, hashed in enumerate(hashes):
+        counts.update(dict.fromkeys(positions(plan, hashed), index % 7))
+    for bit in range(8 * len(sections[0])):
+        low, high = (
+            planes >> 1024 * (bit // 512) + 512 * plane + bit % 512 & 1 for plane in (0, 1)
+        )
+        assert blocks >> bit & 1 == (counts[bit] > 0)
+        assert low + 2 * high == min(max(counts[bit] - 1, 0), 3)
+    large = [bit << 21 | count - 4 for bit, count in sorted(counts.items()) if count > 4]
+    assert large
+    assert sections[2] == struct.pack(f"<{len(large)}Q", *large)
+
+
 def check_filter(stored: bytes, keys: list[list[str]]) -> None:
-    magic, version, rule, grows, stages, metadata_size, check, kinds = struct.unpack_from(
+    magic, version, rule, filter_kind, stages, metadata_size, check, kinds = struct.unpack_from(
         "<8sHBBHHII", stored
     )
     assert magic == b"\x89BLOOM\r\n"
     expected = reduce(int.__xor__, (wyhash(bytes(range(n)), 0) for n in (3, 11, 35, 70)))
     assert check == expected % 2**32
     assert kinds == expected >> 32 if version == 1 else version == 2 and 0 < kinds < 2**31
-    header = stored[: -(-(32 + 32 * stages + 16 * grows) // 64) * 64]
+    header = stored[: -(-(32 + 32 * stages + 16 * (filter_kind != FIXED)) // 64) * 64]
     seed = xxhash.xxh3_64_intdigest(header[:-8])
     assert header[-8:] == struct.pack("<Q", seed)
 
     plans = [header[24 + 32 * stage :][:32] for stage in range(stages)]
     sizes = [64 * plan[2] * int.from_bytes(plan[4:8], "little") for plan in plans]
+    state = header[24 + 32 * stages :][:16]
+    if filter_kind == COUNTING:
+        sizes += [2 * sizes[0], 8 * int.from_bytes(state[:8], "little")]
     sections, rest = [], stored[len(header) :]
     for size in [*sizes, metadata_size]:
         sections.append(rest[:size])
@@ -203,18 +249,27 @@ def check_filter(stored: bytes, keys: list[list[str]]) -> None:
     )
     assert rest == checksums + xxhash.xxh3_128_intdigest(header + checksums).to_bytes(16, "little")
 
-    # Every key is found, and no other bit is set.
-    actual = [int.from_bytes(section, "little") for section in sections[:-1]]
-    explained = [0] * stages
     key_type, hash_version = divmod(plans[0][3], 16)
     if key_type == HEX:
         keys = [key for key in keys if key[0] == "bytes"]
         assert kinds == 1 << 1
-    for kind, value, _ in keys:
-        hashed = key_hash(kind, value, rule, hash_version)
+    hashes = [key_hash(kind, value, rule, hash_version) for kind, value, _ in keys]
+    if filter_kind in {BY_COUNT, BY_TIME}:
+        check_window(plans[0], filter_kind, state, sections[0], hashes)
+    elif filter_kind == COUNTING:
+        check_counts(plans[0], sections, hashes)
+    else:
+        check_stages(plans, sections[:-1], hashes)
+
+
+def check_stages(plans: list[bytes], sections: list[bytes], hashes: list[int]) -> None:
+    """Every key is found, and no other bit is set."""
+    actual = [int.from_bytes(section, "little") for section in sections]
+    stages, explained = len(plans), [0] * len(plans)
+    for hashed in hashes:
         masks = [sum({1 << bit for bit in positions(plan, hashed)}) for plan in plans]
         holders = [stage for stage in range(stages) if masks[stage] & ~actual[stage] == 0]
-        assert holders, (kind, value)
+        assert holders, hashed
         explained[holders[0]] |= masks[holders[0]]
     assert explained == actual
 

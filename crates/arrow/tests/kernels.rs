@@ -87,7 +87,9 @@ fn insert_sets_the_bits_of_the_valid_rows_and_no_others() {
 #[test]
 fn insert_new_answers_as_single_inserts_do() {
     let builder = AnyFilter::builder().text_rule(RULE).capacity(500);
-    for builder in [builder, builder.growing(true), builder.layout(Layout::Classic)] {
+    for builder in
+        [builder, builder.growing(true), builder.layout(Layout::Classic), builder.window(true)]
+    {
         for_each_case(|column, keys| {
             let (mut filter, mut single) = (builder.build().unwrap(), builder.build().unwrap());
             let expected: BooleanArray =
@@ -96,6 +98,52 @@ fn insert_new_answers_as_single_inserts_do() {
             assert_eq!(new.values().count_set_bits(), expected.true_count());
             assert_eq!((new, filter), (expected, single));
         });
+    }
+}
+
+#[test]
+fn a_filter_that_counts_repeats_gets_each_row_once_and_in_order() {
+    let builder = AnyFilter::builder().text_rule(RULE).capacity(500);
+    for builder in [builder.window(true), builder.counting(true)] {
+        for_each_case(|column, keys| {
+            let [mut filter, mut expected] = [(); 2].map(|()| builder.build().unwrap());
+            insert(&mut filter, column).unwrap();
+            expected.extend(keys.iter().flatten());
+            assert_eq!(filter, expected, "{} rows of {}", keys.len(), column.data_type());
+            assert_eq!(contains(&filter, column).unwrap(), one_by_one(&filter, keys));
+
+            // `insert_new` takes the rows one by one.
+            insert(&mut filter, &nulls_as_keys(column.clone())).unwrap();
+            insert_new(&mut expected, &nulls_as_keys(column.clone())).unwrap();
+            assert_eq!(filter, expected);
+        });
+    }
+}
+
+#[test]
+fn remove_answers_as_single_removals_do() {
+    for_each_case(|column, keys| {
+        let builder = AnyFilter::builder().text_rule(RULE).counting(true);
+        let mut filter = builder.capacity(keys.len()).build().unwrap();
+        filter.extend(keys[keys.len() / 2..].iter().flatten());
+        let mut single = filter.clone();
+        let expected: BooleanArray =
+            keys.iter().map(|key| key.map(|key| single.try_remove(&key).unwrap())).collect();
+        assert_eq!((remove(&mut filter, column).unwrap(), filter), (expected, single));
+    });
+}
+
+#[test]
+fn a_refused_removal_changes_nothing() {
+    let builder = AnyFilter::builder().capacity(5000).key_type(bloomline::KeyType::Int64);
+    let rows = (0..5000).map(|row| row.to_string()).chain(["many".into()]);
+    let column = StringArray::from_iter_values(rows);
+    for (counts, rows, cause) in [(true, 5001, "many"), (false, 5000, "only a counting filter")] {
+        let mut filter = builder.counting(counts).build().unwrap();
+        filter.extend(0..5000);
+        let before = filter.clone();
+        let error = remove(&mut filter, &column.slice(0, rows)).unwrap_err();
+        assert!(error.to_string().contains(cause) && filter == before, "{error}");
     }
 }
 
@@ -146,6 +194,12 @@ fn parallel_calls_agree_with_serial_ones() {
         pool.install(|| par_insert(&mut filter, &column)).unwrap();
         expected.extend(keys.iter().flatten());
         assert_eq!(filter, expected, "{}", column.data_type());
+
+        let counting = AnyFilter::builder().text_rule(RULE).counting(true).capacity(keys.len());
+        let mut counted = counting.build().unwrap();
+        pool.install(|| par_insert(&mut counted, &column)).unwrap();
+        let removed = remove(&mut counted, &column).unwrap();
+        assert!(removed.false_count() == 0 && counted.is_empty(), "{}", column.data_type());
 
         let filter = half_filled(&keys);
         let found = pool.install(|| par_contains(&filter, &column)).unwrap();

@@ -4,14 +4,13 @@
 //! its low and its high bit. Past 4 they stay at 3, and the rest is in the [`Spill`].
 
 use super::kernel::Kernel;
-use super::pattern::{PATTERN_BITS, Spots};
 use super::segment::{Segment, with_kernel};
+use super::span::{self, without};
 use super::spill::Spill;
 use crate::bitmap;
 use crate::simd::pipeline::{self, Scheme, Visit};
-use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, Task, prefetch, rolled};
+use crate::simd::{BLOCK_BYTES, Cpu, GROUP, Isa, Lanes, Task, prefetch};
 use core::cell::RefCell;
-use core::ptr::copy_nonoverlapping;
 
 /// Each block's planes lie together, the low one first.
 pub(crate) const PLANES: usize = 2;
@@ -75,30 +74,42 @@ struct Counter<'a, 'b, const UP: bool> {
     start: usize,
 }
 
-#[inline(always)]
-fn without<V: Lanes>(bits: V, others: V) -> V {
-    bits.xor(bits.and(others))
-}
-
-#[inline(always)]
-fn any(bits: impl Into<[u64; GROUP]>) -> bool {
-    bits.into().into_iter().fold(0, |any, word| any | word) != 0
-}
+/// For each set of four words, all the bits of its members.
+const WORD_MASKS: [[u64; 4]; 16] = {
+    let (mut table, mut at) = ([[0; 4]; 16], 0);
+    while at < 16 * 4 {
+        table[at / 4][at % 4] = if (at / 4) >> (at % 4) & 1 != 0 { u64::MAX } else { 0 };
+        at += 1;
+    }
+    table
+};
 
 impl<const UP: bool> Counter<'_, '_, UP> {
+    #[inline(always)]
+    fn offset(self, span: *const u8) -> usize {
+        span.addr().wrapping_sub(self.blocks.addr())
+    }
+
     /// The span in the low plane that goes with one in the blocks.
     #[inline(always)]
     fn low_plane<S: Scheme>(self, span: *const u8) -> *mut u8 {
-        let offset = span.addr().wrapping_sub(self.blocks.addr());
-        let in_block = if S::SPAN_BYTES == BLOCK_BYTES { 0 } else { offset % BLOCK_BYTES };
-        self.planes.wrapping_add((offset - in_block) * PLANES + in_block)
+        self.planes.wrapping_add(span::spread::<S>(self.offset(span), PLANES))
+    }
+
+    /// All the bits of those words of a span that have an entry in the spill.
+    #[inline(always)]
+    fn spilled_words<S: Scheme, I: Isa>(self, isa: I, span: *const u8) -> I::Lanes {
+        let offset = self.start + self.offset(span);
+        let words = usize::from(self.spill.borrow().pocket(offset / BLOCK_BYTES)[0]);
+        let words = if S::SPAN_BYTES == BLOCK_BYTES { words } else { words >> (offset / 8 % 8) };
+        isa.lanes(bytemuck::cast([WORD_MASKS[words % 16], WORD_MASKS[words / 16]]))
     }
 
     /// Counts the bits of a span whose planes are `full` in the spill, and returns those that it could.
     #[cold]
     #[inline(never)]
     fn count_in_spill(self, span: *const u8, full: [u64; GROUP]) -> [u64; GROUP] {
-        let first = (self.start + (span.addr() - self.blocks.addr())) as u64 * 8;
+        let first = (self.start + self.offset(span)) as u64 * 8;
         let (mut spill, mut counted) = (self.spill.borrow_mut(), [0; GROUP]);
         // One branch for each word that has a bit, since which words do cannot be predicted.
         let words = (0..GROUP).fold(0, |words, word| words | u64::from(full[word] != 0) << word);
@@ -117,65 +128,60 @@ impl<const UP: bool> Counter<'_, '_, UP> {
     /// # Safety
     /// `span` is a span of the blocks.
     #[inline(always)]
-    unsafe fn step<S: Scheme, I: Isa>(
-        self,
-        isa: I,
-        span: *mut u8,
-        spots: &S::Spots,
-        key: usize,
-    ) -> bool {
+    unsafe fn step<S: Scheme, I: Isa>(self, isa: I, span: *mut u8, mut mask: I::Lanes) -> bool {
         let low_at = self.low_plane::<S>(span);
         let high_at = low_at.wrapping_add(BLOCK_BYTES);
-        let [mut mask, mut bits, mut low, mut high] = [[0u64; GROUP]; 4];
-        // SAFETY: a span is at most a block, and each plane has one for every span of the blocks.
-        unsafe {
-            S::set(isa, mask.as_mut_ptr().cast(), spots, key);
-            copy_nonoverlapping(span, bits.as_mut_ptr().cast(), S::SPAN_BYTES);
-            copy_nonoverlapping(low_at, low.as_mut_ptr().cast(), S::SPAN_BYTES);
-            copy_nonoverlapping(high_at, high.as_mut_ptr().cast(), S::SPAN_BYTES);
-        }
-        let (mut mask, bits, low, high) =
-            (isa.lanes(mask), isa.lanes(bits), isa.lanes(low), isa.lanes(high));
+        // SAFETY: each plane has a span for every span of the blocks.
+        let (bits, low, high) = unsafe {
+            let bits = span::read::<S, I>(isa, span);
+            (bits, span::read::<S, I>(isa, low_at), span::read::<S, I>(isa, high_at))
+        };
         let clear = without(mask, bits);
-        if !UP && any(clear) {
+        if !UP && isa.any(clear) {
             return false;
         }
-        let full = mask.and(low).and(high);
-        if any(full) {
+        let mut full = mask.and(low).and(high);
+        if !UP {
+            // A third of removals meet a count of 4 or more, and most of those are just 4.
+            full = full.and(self.spilled_words::<S, I>(isa, span));
+        }
+        if isa.any(full) {
             mask = mask.xor(isa.lanes(self.count_in_spill(span, full.into())));
         }
         // Bits whose count passes between 0 and 1 change in the block, and the others in the planes.
         let flipped = if UP { clear } else { without(without(mask, low), high) };
         let stepped = without(mask, flipped);
         let carried = if UP { stepped.and(low) } else { without(stepped, low) };
-        let (bits, low, high): ([u64; GROUP], [u64; GROUP], [u64; GROUP]) =
-            (bits.xor(flipped).into(), low.xor(stepped).into(), high.xor(carried).into());
         // SAFETY: as above.
         unsafe {
-            copy_nonoverlapping(bits.as_ptr().cast(), span, S::SPAN_BYTES);
-            copy_nonoverlapping(low.as_ptr().cast(), low_at, S::SPAN_BYTES);
-            copy_nonoverlapping(high.as_ptr().cast(), high_at, S::SPAN_BYTES);
+            span::write::<S, I>(span, bits.xor(flipped));
+            span::write::<S, I>(low_at, low.xor(stepped));
+            span::write::<S, I>(high_at, high.xor(carried));
         }
-        !UP || any(clear)
+        !UP || isa.any(clear)
     }
 }
 
 impl<S: Scheme, const UP: bool> Visit<S> for Counter<'_, '_, UP> {
     const BYTES_FACTOR: usize = 1 + PLANES;
+    const MOST_AHEAD: usize = 6;
 
     #[inline(always)]
     fn prefetch_beside(self, span: *const u8) {
         let low = self.low_plane::<S>(span);
         prefetch(low);
         prefetch(low.wrapping_add(BLOCK_BYTES));
+        let block = (self.start + self.offset(span)) / BLOCK_BYTES;
+        prefetch(self.spill.borrow().pocket(block).as_ptr());
     }
 
     #[inline(always)]
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8 {
         let mut answers = 0;
-        for key in (0..rolled()).map(|key| key % GROUP) {
+        for (key, span) in pipeline::spans(span).into_iter().enumerate() {
+            let mask = span::mask::<S, I>(isa, spots, key);
             // SAFETY: the caller's promise is the same as ours.
-            answers |= u8::from(unsafe { self.step::<S, I>(isa, span(key), spots, key) }) << key;
+            answers |= u8::from(unsafe { self.step::<S, I>(isa, span, mask) }) << key;
         }
         answers
     }
@@ -194,11 +200,9 @@ impl<const K: usize, const UP: bool> Task for One<'_, '_, K, UP> {
     #[inline(always)]
     fn run<I: Isa>(self, isa: I) -> bool {
         let Self { kernel, counter, hash } = self;
-        let (offset, [first, second]) = kernel.locate(kernel.bytes(), hash);
-        let [first, second] = [[first & PATTERN_BITS; GROUP], [second & PATTERN_BITS; GROUP]];
-        let spots = Spots::new([0; GROUP], first, second);
+        let (offset, mask) = span::locate(isa, kernel, hash);
         // SAFETY: the kernel placed the span within its bytes.
-        unsafe { counter.step::<Kernel<K>, I>(isa, counter.blocks.add(offset), &spots, 0) }
+        unsafe { counter.step::<Kernel<K>, I>(isa, counter.blocks.add(offset), mask) }
     }
 }
 

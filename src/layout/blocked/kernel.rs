@@ -48,17 +48,8 @@ impl<const K: usize> Kernel<K> {
 
     #[inline(always)]
     pub fn probe_one(self, cpu: Cpu, bytes: &[u8], hash: u64) -> bool {
-        let (offset, patterns) = self.locate(bytes.len(), hash);
-        // SAFETY: every span lies within `bytes`.
-        unsafe { self.test_at(cpu, bytes, offset, patterns) }
-    }
-
-    /// # Safety
-    /// A span at `offset` lies within `bytes`.
-    #[inline(always)]
-    pub unsafe fn test_at(self, cpu: Cpu, bytes: &[u8], offset: usize, patterns: [u64; 2]) -> bool {
-        let (base, [first, second]) = (bytes.as_ptr(), patterns);
-        // SAFETY: the caller vouches for the span, and `cpu` says what the CPU has.
+        let (base, (offset, [first, second])) = (bytes.as_ptr(), self.locate(bytes.len(), hash));
+        // SAFETY: every span lies within `bytes`, and `cpu` says what the CPU has.
         unsafe {
             either!(
                 cpu.has_avx2() => inline::test::<K, false>(base, offset, [first, second]),
@@ -69,23 +60,9 @@ impl<const K: usize> Kernel<K> {
 
     #[inline(always)]
     pub fn insert_one(self, cpu: Cpu, bytes: &mut [u8], hash: u64) -> bool {
-        let (offset, patterns) = self.locate(bytes.len(), hash);
+        let ((offset, [first, second]), base) =
+            (self.locate(bytes.len(), hash), bytes.as_mut_ptr());
         // SAFETY: as in `probe_one`.
-        unsafe { self.set_at(cpu, bytes, offset, patterns) }
-    }
-
-    /// # Safety
-    /// As for [`test_at`](Self::test_at).
-    #[inline(always)]
-    pub unsafe fn set_at(
-        self,
-        cpu: Cpu,
-        bytes: &mut [u8],
-        offset: usize,
-        patterns: [u64; 2],
-    ) -> bool {
-        let (base, [first, second]) = (bytes.as_mut_ptr(), patterns);
-        // SAFETY: as in `test_at`.
         unsafe {
             either!(
                 cpu.has_avx2() => inline::set::<K>(base, offset, [first, second]),

@@ -19,6 +19,7 @@ mod pattern;
 mod portable;
 mod rate;
 mod segment;
+mod span;
 mod spill;
 mod window;
 

@@ -4,8 +4,9 @@
 use super::kernel::Kernel;
 use super::pattern::{Spots, span_bytes};
 use super::segment::{Segment, with_kernel};
-use crate::simd::pipeline::{self, Scheme, Set, Visit};
-use crate::simd::{BLOCK_BYTES, Backend, Cpu, GROUP, Isa, prefetch};
+use super::span::{self, without};
+use crate::simd::pipeline::{self, Scheme, Set, Visit, spans};
+use crate::simd::{BLOCK_BYTES, Backend, Cpu, GROUP, Isa, Lanes, Task, prefetch};
 
 /// The hardware's own prefetcher follows a longer run.
 const MOST_PREFETCHED: usize = 8;
@@ -21,62 +22,32 @@ pub(crate) struct Generations {
 }
 
 impl Generations {
-    /// Checks all that keeps a span of any generation within `bytes`, and gives one generation's size.
+    /// Checks all that keeps a span of any generation within `bytes`.
     #[inline(always)]
-    fn checked_len(self, bytes: &[u8]) -> usize {
-        let len = self.segment.blocks as usize * BLOCK_BYTES;
-        assert!(len > 0 && self.current < self.count);
-        assert!(len.checked_mul(self.count) == Some(bytes.len()));
-        len
-    }
-
-    /// Where a span of the first generation lies, given its offset in a plain segment.
-    #[inline(always)]
-    fn spread(self, offset: usize, span_bytes: usize) -> usize {
-        let in_block = if span_bytes == BLOCK_BYTES { 0 } else { offset % BLOCK_BYTES };
-        (offset - in_block) * self.count + in_block
+    fn check(self, bytes: &[u8]) {
+        let blocks = u64::from(self.segment.blocks) * self.count as u64;
+        assert!(blocks > 0 && self.current < self.count && self.count <= u16::MAX.into());
+        assert!(blocks * BLOCK_BYTES as u64 == bytes.len() as u64);
     }
 
     #[inline(always)]
-    fn locate(self, bytes: &[u8], hash: u64) -> (usize, [u64; 2]) {
-        let (len, segment) = (self.checked_len(bytes), self.segment);
-        let (offset, patterns) = with_kernel!(segment, |kernel| kernel.locate(len, hash));
-        (self.spread(offset, span_bytes(segment.k.into())), patterns)
-    }
-
-    /// # Safety
-    /// [`locate`](Self::locate) gave the place, for these bytes.
-    #[inline(always)]
-    unsafe fn holds(self, cpu: Cpu, bytes: &[u8], (start, patterns): (usize, [u64; 2])) -> bool {
-        let segment = self.segment;
-        with_kernel!(segment, |kernel| (0..self.count).fold(false, |found, generation| {
-            // SAFETY: each generation's span lies within the bytes.
-            found
-                | unsafe { kernel.test_at(cpu, bytes, start + generation * BLOCK_BYTES, patterns) }
-        }))
-    }
-
-    #[inline]
     pub fn probe_one(self, cpu: Cpu, bytes: &[u8], hash: u64) -> bool {
-        // SAFETY: the place is for these bytes.
-        unsafe { self.holds(cpu, bytes, self.locate(bytes, hash)) }
+        self.check(bytes);
+        let (Self { segment, count, .. }, base) = (self, bytes.as_ptr().cast_mut());
+        with_kernel!(segment, |kernel| cpu.run(One { kernel, count, renewed: None, base, hash }))
     }
 
     /// Says whether no generation held the key.
-    #[inline]
+    #[inline(always)]
     pub fn insert_one(self, cpu: Cpu, bytes: &mut [u8], hash: u64) -> bool {
-        let ((start, patterns), segment) = (self.locate(bytes, hash), self.segment);
-        // SAFETY: the place is for these bytes, and the current generation is one of theirs.
-        unsafe {
-            let (found, offset) =
-                (self.holds(cpu, bytes, (start, patterns)), start + self.current * BLOCK_BYTES);
-            with_kernel!(segment, |kernel| kernel.set_at(cpu, bytes, offset, patterns));
-            !found
-        }
+        self.check(bytes);
+        let (Self { segment, count, current }, base) = (self, bytes.as_mut_ptr());
+        let renewed = Some(current);
+        !with_kernel!(segment, |kernel| cpu.run(One { kernel, count, renewed, base, hash }))
     }
 
     pub fn probe(self, cpu: Cpu, bytes: &[u8], hashes: &[u64], found: &mut [u64]) {
-        self.checked_len(bytes);
+        self.check(bytes);
         let (segment, base) = (self.segment, bytes.as_ptr().cast_mut());
         // SAFETY: every generation's span lies in `bytes`, which `TestAll` only reads.
         with_kernel!(segment, |kernel| unsafe {
@@ -86,7 +57,7 @@ impl Generations {
 
     /// Marks in `new`, if given, the keys that no generation held.
     pub fn insert(self, cpu: Cpu, bytes: &mut [u8], hashes: &[u64], new: Option<&mut [u64]>) {
-        self.checked_len(bytes);
+        self.check(bytes);
         let (segment, base) = (self.segment, bytes.as_mut_ptr());
         // SAFETY: every generation's span lies in `bytes`, which only we can reach.
         with_kernel!(segment, |kernel| unsafe {
@@ -96,6 +67,40 @@ impl Generations {
                 Some(new) => pipeline::run_long(cpu, scheme, Renew(self), base, hashes, new),
             }
         });
+    }
+}
+
+/// Made only for bytes that were checked, and that are ours to write if a generation is `renewed`.
+struct One<const K: usize> {
+    kernel: Kernel<K>,
+    count: usize,
+    renewed: Option<usize>,
+    base: *mut u8,
+    hash: u64,
+}
+
+impl<const K: usize> Task for One<K> {
+    /// Whether any generation held the key.
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<I: Isa>(self, isa: I) -> bool {
+        let (offset, mask) = span::locate(isa, self.kernel, self.hash);
+        let first = self.base.wrapping_add(span::spread::<Kernel<K>>(offset, self.count));
+        let mut found = false;
+        // SAFETY: each generation's span lies within the bytes.
+        unsafe {
+            for generation in 0..self.count {
+                let bits = span::read::<Kernel<K>, I>(isa, first.add(generation * BLOCK_BYTES));
+                found |= !isa.any(without(mask, bits));
+            }
+            if let Some(generation) = self.renewed {
+                let span = first.add(generation * BLOCK_BYTES);
+                let bits = span::read::<Kernel<K>, I>(isa, span);
+                span::write::<Kernel<K>, I>(span, bits.xor(without(mask, bits)));
+            }
+        }
+        found
     }
 }
 
@@ -120,7 +125,7 @@ unsafe impl<const K: usize> Scheme for Spread<K> {
 
     #[inline(always)]
     fn offset<I: Isa>(self, isa: I, spots: &Spots<K>, key: usize) -> usize {
-        self.1.spread(self.0.offset(isa, spots, key), Self::SPAN_BYTES)
+        span::spread::<Self>(self.0.offset(isa, spots, key), self.1.count)
     }
 
     #[inline(always)]
@@ -170,11 +175,6 @@ unsafe fn test_each<S: Scheme, I: Isa>(
     found
 }
 
-#[inline(always)]
-fn spans(span: impl Fn(usize) -> *mut u8) -> [*mut u8; GROUP] {
-    [span(0), span(1), span(2), span(3), span(4), span(5), span(6), span(7)]
-}
-
 /// Tests this many generations.
 #[derive(Clone, Copy)]
 struct TestAll(usize);
@@ -182,6 +182,7 @@ struct TestAll(usize);
 impl<S: Scheme> Visit<S> for TestAll {
     const WRITES: bool = false;
     const BEST: Backend = Backend::Avx512;
+    const MOST_AHEAD: usize = 6;
 
     #[inline(always)]
     fn prefetch_beside(self, span: *const u8) {
@@ -201,6 +202,7 @@ struct Renew(Generations);
 
 impl<S: Scheme> Visit<S> for Renew {
     const BEST: Backend = Backend::Avx512;
+    const MOST_AHEAD: usize = 6;
 
     #[inline(always)]
     fn prefetch_beside(self, span: *const u8) {

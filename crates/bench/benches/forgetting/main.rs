@@ -17,9 +17,13 @@ mod turnover;
 use std::ops::Range;
 
 /// A distinct, well-spread key for each index.
-fn keys(indices: Range<u64>) -> Vec<u64> {
+fn key(index: u64) -> u64 {
     let step = |value: u64| (value ^ value >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    Vec::from_iter(indices.map(|index| step(step(index))))
+    step(step(index))
+}
+
+fn keys(indices: Range<u64>) -> Vec<u64> {
+    Vec::from_iter(indices.map(key))
 }
 
 /// No key from this index on is ever inserted.

@@ -4,7 +4,7 @@ use crate::common::arguments::{list, one};
 use crate::common::remote::Remote;
 use crate::common::timing::{elapsed, medians_in_turn, nanos_per_item_of};
 use crate::contenders::{self, Contender, Named};
-use crate::{ABSENT, keys};
+use crate::{ABSENT, key, keys};
 use std::ops::Range;
 use std::process::Command;
 
@@ -46,11 +46,13 @@ impl Full {
             let Range { start, end } = self.live;
             if operation == "probe" {
                 self.probed += step;
-                let (present, absent) = (start + self.probed % (end - start - step), self.probed);
-                let mut asked = keys(present..present + step / 2);
-                asked.extend(keys(ABSENT + absent..ABSENT + absent + step / 2));
-                asked.sort_unstable_by_key(|key| key.rotate_left(20));
-                return elapsed(|| assert!(self.filter.probe(&asked) >= asked.len() / 2));
+                let first = start + self.probed % (end - start - step);
+                // A key's top bit decides whether it is swapped for an absent one.
+                let asked =
+                    Vec::from_iter(keys(first..first + step).into_iter().zip(self.probed..).map(
+                        |(live, index)| if live >> 63 == 0 { live } else { key(ABSENT + index) },
+                    ));
+                return elapsed(|| assert!(self.filter.probe(&asked) >= asked.len() / 3));
             }
             let (old, new, removes) =
                 (keys(start..start + step), keys(end..end + step), self.removes());
