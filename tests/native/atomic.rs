@@ -1,7 +1,7 @@
 //! The filter that threads share.
 
 use crate::{SHAPES, bits, hits, random_keys};
-use bloomline::{AtomicBloomFilter, Backend, BloomFilter};
+use bloomline::{AtomicBloomFilter, Backend, BloomFilter, Layout};
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -98,6 +98,27 @@ fn of_racing_threads_exactly_one_is_told_that_a_key_is_new() {
             assert_eq!(hits(&of_new, &keys), keys.len());
             assert_eq!(BloomFilter::from(shared), of_new);
         }
+    }
+}
+
+#[test]
+fn a_clear_that_races_with_inserts_removes_every_earlier_key() {
+    let (earlier, racing) = (random_keys(5, 500), random_keys(6, 500));
+    for layout in [Layout::Blocked, Layout::Compact] {
+        let builder = BloomFilter::builder().layout(layout).rate(1e-9).capacity(1000);
+        let shared = AtomicBloomFilter::from(builder.build().unwrap());
+        std::thread::scope(|scope| {
+            let clearer = scope.spawn(|| {
+                for _ in 0..300 {
+                    shared.insert_batch(&earlier);
+                    shared.clear();
+                    assert!(!shared.contains_batch(&earlier).contains(&true));
+                }
+            });
+            while !clearer.is_finished() {
+                shared.insert_batch(&racing);
+            }
+        });
     }
 }
 

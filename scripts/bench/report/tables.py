@@ -147,6 +147,16 @@ def command_at_scale() -> Iterator[Cell]:
         yield case, "peak memory, MiB", figure(row["peak_mib"])
 
 
+def dedup() -> Iterator[Cell]:
+    rows = read("cli-dedup")
+    for row in rows:
+        yield row["program"], "seconds", figure(row["seconds"])
+        yield row["program"], "peak memory, MiB", figure(row["peak_mib"])
+        for field, what in {"seconds": "time", "peak_mib": "memory"}.items():
+            ratio = float(row[field]) / float(rows[0][field])
+            yield row["program"], f"{what} over `dedup`'s", figure(ratio)
+
+
 def python(library: str) -> Iterator[Cell]:
     for row in where(read("python"), library=library):
         case, keys = f"{row['operation']}, `{row['key']}`", f"{int(row['keys']):,} keys"
@@ -192,6 +202,7 @@ def named_tables() -> dict[str, str]:
         "command": command(),
         "command-types": command_types(),
         "command-at-scale": command_at_scale(),
+        "dedup": dedup(),
         "abloom": python("abloom serializable"),
         "abloom-default": python("abloom"),
         "rbloom": python("rbloom"),

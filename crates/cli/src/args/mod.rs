@@ -180,7 +180,7 @@ pub struct Dedup {
     /// Remember the keys in this filter file from run to run; it is made if need be
     #[arg(long, value_name = "FILTER")]
     pub state: Option<PathBuf>,
-    /// Save the state this often on a long stream, or less if that would slow it
+    /// Save the state this often on a long stream, or less often if saving is slow
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
     #[arg(requires = "state")]
     pub save_every: Duration,
@@ -192,7 +192,7 @@ pub struct Dedup {
     /// The number of distinct keys to size for, such as 500M; one more is an error
     #[arg(short = 'n', long, value_name = "KEYS", value_parser = key_count, help_heading = "Size")]
     pub capacity: Option<usize>,
-    /// Remember the last KEYS keys, with repeats, and forget those that are half as old again
+    /// Remember the last KEYS keys, counting repeats, and soon forget older ones
     #[arg(short, long, value_name = "KEYS", value_parser = window, help_heading = "Size")]
     #[arg(conflicts_with = "capacity")]
     pub window: Option<usize>,
