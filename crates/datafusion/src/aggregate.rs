@@ -3,13 +3,13 @@
 use crate::error::{check_key_type, in_function};
 use bloomline::{BloomFilter, BloomView, Collector, Insert, Kinds};
 use bloomline_arrow::{insert, join_metadata, with_field};
-use datafusion_common::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array};
-use datafusion_common::arrow::datatypes::{DataType, Field, FieldRef, UInt32Type, UInt64Type};
-use datafusion_common::utils::SingleRowListArrayBuilder;
-use datafusion_common::{Result, ScalarValue, plan_err, resources_err};
-use datafusion_expr::function::{AccumulatorArgs, StateFieldsArgs};
-use datafusion_expr::utils::{AggregateOrderSensitivity, format_state_name};
-use datafusion_expr::{
+use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, UInt64Array};
+use datafusion::arrow::datatypes::{DataType, Field, FieldRef, UInt32Type, UInt64Type};
+use datafusion::common::utils::SingleRowListArrayBuilder;
+use datafusion::common::{Result, ScalarValue, plan_err, resources_err};
+use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
+use datafusion::logical_expr::utils::{AggregateOrderSensitivity, format_state_name};
+use datafusion::logical_expr::{
     Accumulator, AggregateUDFImpl, ColumnarValue, DistinctHandling, Signature, Volatility,
 };
 use std::sync::Arc;

@@ -3,17 +3,17 @@
 use crate::cache::Cache;
 use crate::error::{check_key_type, in_function};
 use bloomline_arrow::{may_join, with_field};
-use datafusion_common::arrow::array::{
+use datafusion::arrow::array::{
     Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, BooleanBufferBuilder, UInt64Array,
 };
-use datafusion_common::arrow::buffer::NullBuffer;
-use datafusion_common::arrow::compute;
-use datafusion_common::arrow::datatypes::{DataType, Field};
-use datafusion_common::utils::take_function_args;
-use datafusion_common::{Result, ScalarValue, plan_err};
-use datafusion_expr::expr::ScalarFunction;
-use datafusion_expr::simplify::{ExprSimplifyResult, SimplifyContext};
-use datafusion_expr::{
+use datafusion::arrow::buffer::NullBuffer;
+use datafusion::arrow::compute;
+use datafusion::arrow::datatypes::{DataType, Field};
+use datafusion::common::utils::take_function_args;
+use datafusion::common::{Result, ScalarValue, plan_err};
+use datafusion::logical_expr::expr::ScalarFunction;
+use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
+use datafusion::logical_expr::{
     ColumnarValue, Expr, LogicalPlanBuilder, ScalarFunctionArgs, ScalarUDFImpl, Signature,
     Subquery, Volatility, cast,
 };

@@ -1,7 +1,7 @@
 //! Errors that name the SQL function that met them.
 
-use datafusion_common::arrow::datatypes::DataType;
-use datafusion_common::{DataFusionError, Result, plan_datafusion_err};
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::{DataFusionError, Result, plan_datafusion_err};
 use std::error::Error;
 
 pub(crate) fn check_key_type(function: &str, key: &DataType) -> Result<()> {

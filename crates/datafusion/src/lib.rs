@@ -1,4 +1,5 @@
-//! Bloom filters in DataFusion SQL. One call to [`register`] adds both functions.
+//! Bloom filters in DataFusion. [`with_join_filters`] makes joins faster, with no change to any query.
+//! [`register`] adds two SQL functions, for filters that you place or store yourself.
 //!
 //! | function | result |
 //! |---|---|
@@ -17,17 +18,23 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # Features
+//! - `parquet` (default): a very selective join filter saves a Parquet scan from decoding most rows. It
+//!   turns on DataFusion's feature of that name.
 
 mod aggregate;
 mod cache;
 mod contains;
 mod error;
+mod join;
 
 pub use aggregate::BloomAgg;
 pub use contains::BloomContains;
+pub use join::{JoinFilterOptions, with_join_filters};
 
-use datafusion_common::Result;
-use datafusion_expr::registry::FunctionRegistry;
+use datafusion::common::Result;
+use datafusion::logical_expr::registry::FunctionRegistry;
 use std::sync::Arc;
 
 #[cfg(doctest)]
