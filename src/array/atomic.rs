@@ -48,9 +48,9 @@ impl Array<AtomicMemory> {
     }
 
     /// Says whether the key was new.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn insert_one_shared(&self, locks: &Locks, hash: u64) -> bool {
-        !self.probe_one_shared(hash) && self.insert_absent(locks, hash)
+        self.placement().locked(self.memory.words(), locks).insert_one(hash)
     }
 
     /// Marks the new keys in `new`, if it is given.
@@ -65,10 +65,5 @@ impl Array<AtomicMemory> {
                 new[index * CHUNK / 64..][..marks.len()].copy_from_slice(marks);
             }
         }
-    }
-
-    #[inline(never)]
-    fn insert_absent(&self, locks: &Locks, hash: u64) -> bool {
-        self.placement().locked(self.memory.words(), locks).insert_one(hash)
     }
 }

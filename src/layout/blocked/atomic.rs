@@ -10,7 +10,7 @@ use crate::simd::{Backend, Cpu, GROUP, Isa, rolled};
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[inline(always)]
-fn test<const K: usize>(has_avx2: bool, span: &[AtomicU32], patterns: [u64; 2]) -> bool {
+pub(super) fn test<const K: usize>(has_avx2: bool, span: &[AtomicU32], patterns: [u64; 2]) -> bool {
     let span = &span[..span_bytes(K) / 4];
     #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
     if has_avx2 {

@@ -4,6 +4,7 @@
 //! that race to insert it, only the first can find a bit clear. Locks are taken in the order of their
 //! segments, so no threads wait in a circle.
 
+use super::atomic::test;
 use super::kernel::Kernel;
 use super::locks::{Lock, Locks};
 use super::pattern::{for_each_bit, span_bytes};
@@ -14,7 +15,7 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 /// Keys between asking for a key's lines and writing them. With more, another core takes them back.
 const AHEAD: usize = 8;
 
-/// All the segments of a shared array. Its calls are for keys that a probe has missed.
+/// All the segments of a shared array.
 #[derive(Clone, Copy)]
 pub(crate) struct Locked<'a> {
     /// One for each segment.
@@ -32,6 +33,14 @@ struct Spot<'a> {
     span: &'a [AtomicU32],
     lock: &'a Lock,
     patterns: [u64; 2],
+}
+
+impl Spot<'_> {
+    #[inline(always)]
+    fn prefetch(&self) {
+        self.lock.prefetch();
+        prefetch_to_write(self.span.as_ptr().cast());
+    }
 }
 
 /// Calls `$method` with the k and the count of segments as constants.
@@ -53,20 +62,29 @@ macro_rules! with_shape {
 }
 
 impl<'a> Locked<'a> {
-    /// Says whether the key was still new.
+    /// Says whether the key was new. One that is found takes no lock.
     #[inline(always)]
     pub fn insert_one(self, hash: u64) -> bool {
         with_shape!(self.one(hash))
     }
 
-    /// Inserts the hashes that are marked, and unmarks those that were no longer new.
+    /// Inserts the hashes that a probe has marked as absent, and unmarks those that were no longer new.
     pub fn insert_marked(self, hashes: &[u64], marks: &mut [u64]) {
         with_shape!(self.marked(hashes, marks));
     }
 
     #[inline(always)]
     fn one<const K: usize, const SEGMENTS: usize>(self, hash: u64) -> bool {
-        self.insert::<K, SEGMENTS>(&self.prefetch::<K, SEGMENTS>(hash))
+        let (spots, mut found) = (self.locate::<K, SEGMENTS>(hash), true);
+        for spot in &spots {
+            found &= test::<K>(self.cpu.has_avx2(), spot.span, spot.patterns);
+        }
+        if found {
+            return false;
+        }
+        // Unlike a lock's swap, these run while the tests still wait for their blocks.
+        spots.iter().for_each(Spot::prefetch);
+        self.insert::<K, SEGMENTS>(&spots)
     }
 
     #[inline(never)]
@@ -82,29 +100,32 @@ impl<'a> Locked<'a> {
         for word in 0..marks.len() {
             for index in bitmap::ones(&[marks[word]]).map(|bit| word * 64 + bit) {
                 finish(&waiting[count % AHEAD], marks);
-                waiting[count % AHEAD] = Some((index, self.prefetch::<K, SEGMENTS>(hashes[index])));
+                let spots = self.locate::<K, SEGMENTS>(hashes[index]);
+                spots.iter().for_each(Spot::prefetch);
+                waiting[count % AHEAD] = Some((index, spots));
                 count += 1;
             }
         }
         (count..count + AHEAD).for_each(|turn| finish(&waiting[turn % AHEAD], marks));
     }
 
-    /// Unlike a lock's swap, these prefetches run while a probe before them waits for its block.
+    /// `array::from_fn` would be a call, and copying its result would stall on the stores.
     #[inline(always)]
-    fn prefetch<const K: usize, const SEGMENTS: usize>(self, hash: u64) -> [Spot<'a>; SEGMENTS] {
+    fn locate<const K: usize, const SEGMENTS: usize>(self, hash: u64) -> [Spot<'a>; SEGMENTS] {
+        let mut spots = [self.spot::<K>(0, hash); SEGMENTS];
+        for (segment, spot) in spots.iter_mut().enumerate().skip(1) {
+            *spot = self.spot::<K>(segment, hash);
+        }
+        spots
+    }
+
+    #[inline(always)]
+    fn spot<const K: usize>(self, segment: usize, hash: u64) -> Spot<'a> {
         let bytes = self.blocks as usize * BLOCK_BYTES;
-        core::array::from_fn(
-            #[inline(always)]
-            |segment| {
-                let kernel = Kernel::<K> { salt: self.salts[segment], blocks: self.blocks };
-                let (offset, patterns) = kernel.locate(bytes, hash);
-                let span = &self.words[(segment * bytes + offset) / 4..][..span_bytes(K) / 4];
-                let lock = self.locks.at(segment, offset / BLOCK_BYTES);
-                lock.prefetch();
-                prefetch_to_write(span.as_ptr().cast());
-                Spot { span, lock, patterns }
-            },
-        )
+        let kernel = Kernel::<K> { salt: self.salts[segment], blocks: self.blocks };
+        let (offset, patterns) = kernel.locate(bytes, hash);
+        let span = &self.words[(segment * bytes + offset) / 4..][..span_bytes(K) / 4];
+        Spot { span, lock: self.locks.at(segment, offset / BLOCK_BYTES), patterns }
     }
 
     #[inline(always)]
