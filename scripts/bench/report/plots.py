@@ -137,9 +137,30 @@ def plot_patterns() -> None:
     save(figure, "patterns")
 
 
+def plot_turnover() -> None:
+    figure, panels = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True, layout="constrained")
+    for panel, rows in zip(panels, grouped(read("turnover"), "filter"), strict=True):
+        for curve, layout in zip(grouped(rows, "target"), ("blocked", "classic"), strict=True):
+            target = float(curve[0]["target"])
+            panel.plot(
+                column(curve, "turnovers"),
+                [rate / target for rate in column(curve, "measured")],
+                color=LAYOUTS[layout],
+                label=f"sized for {target:.1%}",
+            )
+        panel.axhline(1, color=COLOURS["bare-read"], ls="--", lw=1)
+        panel.set(title=f"{rows[0]['filter']} filter", xlabel="times that every key was replaced")
+        panel.grid(alpha=0.3)
+        panel.legend(loc="lower right")
+    panels[0].set(ylabel="measured rate / target", ylim=(0, max(1.2, panels[0].get_ylim()[1])))
+    figure.suptitle("False positives while 100,000 keys turn over")
+    save(figure, "turnover")
+
+
 def draw_all() -> None:
     # Text stays text, and identifiers repeat, so a plot changes only when its data does.
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bloomline"})
     plot_false_positives()
     plot_throughput()
     plot_patterns()
+    plot_turnover()

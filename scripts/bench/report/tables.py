@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+import forgetting
 from contests import CONTESTS, OPERATIONS, SIZES, Ratio
 from data import (
     PATTERN_FILTERS,
@@ -214,4 +215,4 @@ def named_tables() -> dict[str, str]:
         "c++": through_c("c++"),
         "java": through_c("java"),
     }
-    return {name: pivot(table) for name, table in cells.items()}
+    return {name: pivot(table) for name, table in (cells | forgetting.tables()).items()}
