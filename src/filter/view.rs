@@ -3,7 +3,7 @@
 use super::methods::{fixed_calls, inspect_calls, kind_calls, probe_traits, try_probe_calls};
 use crate::array::Array;
 use crate::calls::{probe_calls, write_calls};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::{Holds, Kind, Stored, Verify};
 use crate::key::Key;
 use crate::sizing::Plan;
@@ -123,19 +123,21 @@ impl<'a> BloomView<'a> {
 
     /// [`from_bytes`](Self::from_bytes) that verifies only the header and the length, quickly enough
     /// to do for every look-up. Use it on bytes that have been verified once. Damaged blocks lose
-    /// keys, but are memory safe.
+    /// keys, but are memory safe. It refuses a counting filter, whose counts take time to read: store
+    /// its `live_filter()` for this.
     #[inline(always)]
     pub fn from_bytes_unverified(bytes: &'a [u8]) -> Result<Self> {
         let Some((plan, held, blocks, metadata)) = Stored::fixed_parts(bytes) else {
-            return Self::counting_or_refusal(bytes);
+            return Err(Self::refusal(bytes));
         };
         let metadata = if metadata.is_empty() { Vec::new() } else { metadata.to_vec() };
         Ok(Self { core: Stored::fixed(Array::new(plan, blocks), held, metadata) })
     }
 
     #[cold]
-    fn counting_or_refusal(bytes: &'a [u8]) -> Result<Self> {
-        Stored::borrowing(bytes, &FIXED, Verify::Header).map(|core| Self { core })
+    fn refusal(bytes: &[u8]) -> Error {
+        let quick = Holds { name: "an unverified BloomView", kinds: &[Kind::Fixed], ..FIXED };
+        Stored::borrowing(bytes, &quick, Verify::Header).err().expect("the quick way refused it")
     }
 
     probe_calls!(where K: Key);

@@ -95,17 +95,18 @@ fn a_type_that_would_change_it_wrongly_refuses_it() {
         assert_fails(BloomFilter::from_bytes(&bytes), own);
         assert_fails(ClassicFilter::from_bytes(&bytes), own);
         assert_fails(GrowingFilter::from_bytes(&bytes), own);
+        assert_fails(BloomView::from_bytes_unverified(&bytes), own);
         if filter.is_window() {
             assert_eq!(WindowFilter::from_bytes(&bytes).unwrap(), filter);
             assert_fails(CountingFilter::from_bytes(&bytes), own);
-            assert_fails(BloomView::from_bytes_unverified(&bytes), own);
+            assert_fails(BloomView::from_bytes(&bytes), own);
             let mut same_size = AnyFilter::from_plan(filter.plans().next().unwrap()).unwrap();
             assert_fails(same_size.union_with(&filter), "differ in kind");
             assert_fails(same_size.intersect_with(&filter), "differ in kind");
         } else {
             assert_eq!(CountingFilter::from_bytes(&bytes).unwrap(), filter);
             assert_fails(WindowFilter::from_bytes(&bytes), own);
-            assert_eq!(hits(&BloomView::from_bytes_unverified(&bytes).unwrap(), &keys), 100);
+            assert_eq!(hits(&BloomView::from_bytes(&bytes).unwrap(), &keys), 100);
         }
         assert_fails(filter.fold_to_rate(0.9), "cannot be folded");
         assert_fails(filter.intersect_with(&filter.clone()), "cannot be intersected");
