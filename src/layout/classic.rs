@@ -3,7 +3,7 @@
 
 use super::chance::{BLOCK_BITS, hit_by};
 use crate::simd::scattered::{self, Scatter};
-use crate::simd::{Cpu, LAST_CACHE_BYTES, Lanes, opaque, scale_by_halves};
+use crate::simd::{Cpu, GROUP, LAST_CACHE_BYTES, Lanes, opaque, scale_by_halves};
 use crate::{bitmap, mixer};
 
 pub(crate) const MAX_K: u8 = 64;
@@ -77,8 +77,10 @@ impl Classic {
     }
 
     pub fn insert(self, cpu: Cpu, bytes: &mut [u8], hashes: &[u64], new: Option<&mut [u64]>) {
-        match (hashes.len(), new) {
-            (MIN_BATCH.., new) => scattered::insert(cpu, self, bytes, hashes, new),
+        // Out of cache on Zen 3, the rounds overlap more misses than single calls do.
+        let is_early = !cpu.has_avx512() && new.is_none() && bytes.len() >= LAST_CACHE_BYTES / 4;
+        match (hashes.len() >= if is_early { GROUP } else { MIN_BATCH }, new) {
+            (true, new) => scattered::insert(cpu, self, bytes, hashes, new),
             (_, Some(new)) => bitmap::collect(hashes, new, |&hash| self.insert_one(bytes, hash)),
             (_, None) => hashes.iter().for_each(|&hash| _ = self.insert_one(bytes, hash)),
         }

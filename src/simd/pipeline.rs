@@ -74,7 +74,7 @@ pub(crate) trait Visit<S: Scheme>: Copy {
 }
 
 /// A group's spans. A visitor that writes takes them all first: where the CPU lets no load pass a
-/// store whose address is unknown, each key would otherwise wait for the last one's multiply.
+/// store whose address is unknown, each key would otherwise wait for the last one's address.
 #[inline(always)]
 pub(crate) fn spans(span: impl Fn(usize) -> *mut u8) -> [*mut u8; GROUP] {
     [span(0), span(1), span(2), span(3), span(4), span(5), span(6), span(7)]
@@ -222,10 +222,18 @@ impl<S: Scheme, V: Visit<S>> Task for Short<'_, S, V> {
             // SAFETY: `run` checked the length.
             spots[group % (SHORT / GROUP)].write(unsafe { batch.place(isa, hashes, group) });
         }
+        // AVX2's visits are so long that only a few keys' misses would overlap.
+        if !I::HAS_AVX512 && batch.scheme.bytes() >= LAST_CACHE_BYTES {
+            for group in 0..groups {
+                // SAFETY: the loop above wrote it.
+                let spots = unsafe { spots[group % (SHORT / GROUP)].assume_init_ref() };
+                batch.prefetch(isa, spots, GROUP, 0);
+            }
+        }
         let (mut word, mut answers) = (0, 0);
         for group in 0..groups {
             word |= u64::from(answers) << ((group * GROUP).wrapping_sub(GROUP) % 64);
-            // SAFETY: the loop above wrote it.
+            // SAFETY: the first loop wrote it.
             answers = batch.visit(isa, unsafe { spots[group % (SHORT / GROUP)].assume_init_ref() });
         }
         // A key that is visited again is found again, and is not new again.
@@ -339,13 +347,10 @@ impl<S: Scheme, const ANSWERS: bool> Visit<S> for Set<ANSWERS> {
 
     #[inline(always)]
     unsafe fn visit<I: Isa>(self, isa: I, span: impl Fn(usize) -> *mut u8, spots: &S::Spots) -> u8 {
-        // Only AVX2 works an address out as it visits.
-        let (early, mut new) =
-            (if I::HAS_AVX2 && !I::HAS_AVX512 { Some(spans(&span)) } else { None }, 0);
+        let mut new = 0;
         for key in (0..if I::HAS_AVX2 { GROUP } else { rolled() }).map(|key| key % GROUP) {
-            let span = if let Some(spans) = &early { spans[key] } else { span(key) };
             // SAFETY: the caller's promise is the same as ours.
-            new |= u8::from(unsafe { S::set(isa, span, spots, key) }) << key;
+            new |= u8::from(unsafe { S::set(isa, span(key), spots, key) }) << key;
         }
         new
     }

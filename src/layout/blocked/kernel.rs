@@ -72,12 +72,6 @@ impl<const K: usize> Kernel<K> {
     }
 }
 
-/// Whether spots hold mixed words in place of offsets. On AVX2 the vector units are the limit, and
-/// scaling a word takes seven of their instructions, or one scalar multiply.
-const fn scales_late<I: Isa>(k: usize) -> bool {
-    I::HAS_AVX2 && !I::HAS_AVX512 && k != 4
-}
-
 // SAFETY: `scale` is below `blocks`, and half a block is added only to half-block spans. With no
 // blocks the offset is 0, which `bytes` still covers.
 unsafe impl<const K: usize, const MIXED: bool> Scheme for Kernel<K, MIXED> {
@@ -97,15 +91,12 @@ unsafe impl<const K: usize, const MIXED: bool> Scheme for Kernel<K, MIXED> {
         // Only AVX2's shifts need the unused bits clear.
         let is_avx2 = I::HAS_AVX2 && (!I::HAS_AVX512 || K == 4);
         let used = mixed.splat(if is_avx2 { PATTERN_BITS } else { u64::MAX });
-        let places = if scales_late::<I>(K) { mixed } else { offset };
-        Spots::new(places.into(), first.and(used).into(), second.and(used).into())
+        Spots::new(offset.into(), first.and(used).into(), second.and(used).into())
     }
 
     #[inline(always)]
     fn offset<I: Isa>(self, _: I, spots: &Spots<K>, key: usize) -> usize {
-        let place = load(&spots.places[key]);
-        (if scales_late::<I>(K) { place.scale(self.blocks) * BLOCK_BYTES as u64 } else { place })
-            as usize
+        load(&spots.places[key]) as usize
     }
 
     #[inline(always)]
