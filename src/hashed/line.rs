@@ -127,6 +127,10 @@ impl<'a> Line<'a> {
         });
     }
 
+    pub fn add_hex_twice(&mut self, line: &[u8]) {
+        self.add(Kinds::BYTES, &|reading| reading.parse_hex_twice(line).map(KeyHash::from_raw));
+    }
+
     #[inline(never)]
     fn add(&mut self, kinds: Kinds, hash: &dyn Fn(Reading) -> Option<KeyHash>) {
         let is_single = self.inserts || self.rules.is_plain(kinds);

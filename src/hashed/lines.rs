@@ -213,13 +213,24 @@ impl LineReader {
                     self.push_every_reading(batch, line, inserts)?;
                 }
                 None if is_free => batch.push_hashes([text], Kinds::TEXT),
-                None if index < decoded_count && decoded[index] != text => {
+                None if index < decoded_count
+                    && decoded[index] != text
+                    && !self.may_spell_digits(line) =>
+                {
                     batch.push_hashes([decoded[index], text], Kinds::TEXT)
                 }
                 None => self.push_every_reading(batch, line, inserts)?,
             }
         }
         Ok(())
+    }
+
+    /// `false` unless the line may spell bytes that went in as the hex digits that they are.
+    #[inline]
+    fn may_spell_digits(self, line: &[u8]) -> bool {
+        self.key_type == Some(KeyType::Hex)
+            && self.rules.held.intersects(Kinds::UNKNOWN)
+            && parse::may_spell_digits(line)
     }
 
     #[inline(never)]
@@ -230,6 +241,9 @@ impl LineReader {
                 line.add_parsed(key_type, text);
                 if (self.is_strict || inserts) && line.is_empty() {
                     return Err(parse::unreadable(key_type, text));
+                }
+                if !inserts && self.may_spell_digits(text) {
+                    line.add_hex_twice(text);
                 }
             }
             line.read(text, if inserts { self.inserted } else { self.probed })

@@ -28,7 +28,8 @@ pub enum KeyType {
     Int32,
     /// Any number. Text is a whole number from -2^63 to 2^64 - 1.
     Int64,
-    /// Bytes or a UUID. Text is the hex digits that spell them.
+    /// Bytes or a UUID. Text is the hex digits that spell them. Bytes that are themselves 16 or more
+    /// hex digits are refused.
     Hex,
     /// An instant or a date. Text is ISO 8601. It needs the `time` feature.
     Time,
@@ -82,6 +83,15 @@ impl KeyType {
             Self::Text => Kinds::NONE,
             Self::Domain => Kinds::TEXT.or(Kinds::BYTES),
             _ => Kinds::TEXT,
+        }
+    }
+
+    /// The kinds whose bytes it looks at before it hashes them.
+    #[inline]
+    pub(crate) const fn inspected(self) -> Kinds {
+        match self {
+            Self::Hex => Kinds::TEXT.or(Kinds::BYTES),
+            _ => self.spellings(),
         }
     }
 

@@ -13,10 +13,10 @@ impl Reading {
     /// Hashes a key.
     ///
     /// # Errors
-    /// If it is text that is not of the filter's declared type.
+    /// If it is text that is not of the filter's declared type, or hex digits as bytes.
     #[inline]
     pub fn hash<K: Key + ?Sized>(self, key: &K) -> Result<KeyHash> {
-        self.read(key).map(KeyHash).map_err(|_| self.unreadable(key.bytes_hint()))
+        self.read(key).map(KeyHash).map_err(|_| self.unreadable(key.key_kinds(), key.bytes_hint()))
     }
 
     /// Hashes each key, faster than one at a time.
@@ -35,14 +35,14 @@ impl Reading {
     }
 
     pub(crate) fn check_readable<K: Key>(self, keys: &[K]) -> Result<()> {
-        if self.can_fail() {
+        if self.can_fail() && !self.takes_as_digests(keys) {
             keys.iter().try_for_each(|key| self.hash(key).map(drop))
         } else {
             Ok(())
         }
     }
 
-    /// The error holds the hash of the text as it is.
+    /// The error holds the hash for an insert that cannot fail.
     #[inline(always)]
     pub(crate) fn read<K: Key + ?Sized>(self, key: &K) -> Result<u64, u64> {
         match self.conversion {
@@ -54,6 +54,25 @@ impl Reading {
                     None if is_strict => Err(key.key_hash_with(self).0),
                     None => Ok(key.key_hash_with(self).0),
                 }
+            }
+            Conversion::Parse { key_type: KeyType::Hex, is_strict }
+                if key.key_kinds() == Kinds::BYTES =>
+            {
+                let as_digest = key.key_hash_with(self.of_parts()).0;
+                if key.bytes_hint().is_some_and(|bytes| !parse::may_be_digits(bytes)) {
+                    return Ok(as_digest);
+                }
+                // Not every sequence of bytes lies in a slice.
+                let conversion = Conversion::Forwarded(KeyType::Hex);
+                let hash = key.key_hash_with(Self { conversion, ..self }).0;
+                if is_strict && hash != as_digest { Err(hash) } else { Ok(hash) }
+            }
+            Conversion::HexTwice => {
+                let twice = key.bytes_hint().and_then(|bytes| match key.key_kinds() {
+                    Kinds::TEXT => self.parse_hex_twice(bytes),
+                    _ => self.parse_hex_in_bytes(bytes),
+                });
+                Ok(twice.unwrap_or_else(|| key.key_hash_with(self).0))
             }
             // A whole number is its own hash.
             Conversion::Spell { is_signed } if Kinds::NUMBERS.contains(key.key_kinds()) => {
@@ -71,8 +90,8 @@ impl Reading {
     /// Fills `hashes`, which is as long as `keys`, and says whether every key could be read.
     #[inline]
     pub(crate) fn read_all<K: Key>(self, cpu: Cpu, keys: &[K], hashes: &mut [u64]) -> bool {
-        if self.conversion == Conversion::None {
-            K::hash_all(keys, self, cpu, hashes);
+        if self.conversion == Conversion::None || self.takes_as_digests(keys) {
+            K::hash_all(keys, self.of_parts(), cpu, hashes);
             return true;
         }
         let mut all_read = true;
@@ -83,6 +102,26 @@ impl Reading {
             });
         }
         all_read
+    }
+
+    /// Says whether the keys are all plainly digests, which need no reading one by one.
+    #[inline]
+    fn takes_as_digests<K: Key>(self, keys: &[K]) -> bool {
+        let is_digest = |key: &K| {
+            key.key_kinds() == Kinds::BYTES
+                && key.bytes_hint().is_some_and(|bytes| !parse::may_be_digits(bytes))
+        };
+        matches!(self.conversion, Conversion::Parse { key_type: KeyType::Hex, .. })
+            && keys.iter().all(is_digest)
+    }
+
+    fn parse_hex_in_bytes(self, bytes: &[u8]) -> Option<u64> {
+        parse::hex_in_bytes(bytes, |digest| digest.key_hash_with(self.of_parts()).0)
+    }
+
+    /// The hash under which the bytes that text spells went in, if they are hex digits themselves.
+    pub(crate) fn parse_hex_twice(self, text: &[u8]) -> Option<u64> {
+        parse::hex(text, |bytes| self.parse_hex_in_bytes(bytes))?
     }
 
     /// The hash of text as a value of `key_type`, if it is one.
@@ -109,6 +148,9 @@ impl Reading {
     pub(super) fn parse_forwarded(self, text: &[u8], kind: Kinds) -> Option<u64> {
         #[cold]
         fn parse(reading: Reading, key_type: KeyType, text: &[u8], kind: Kinds) -> Option<u64> {
+            if (key_type, kind) == (KeyType::Hex, Kinds::BYTES) {
+                return reading.parse_hex_in_bytes(text);
+            }
             key_type.spellings().intersects(kind).then(|| reading.parse(key_type, text))?
         }
         let Conversion::Forwarded(key_type) = self.conversion else { return None };
@@ -116,10 +158,13 @@ impl Reading {
     }
 
     #[cold]
-    fn unreadable(self, text: Option<&[u8]>) -> Error {
+    fn unreadable(self, kinds: Kinds, text: Option<&[u8]>) -> Error {
         let Conversion::Parse { key_type, .. } = self.conversion else {
             unreachable!("only parsing fails")
         };
+        if (key_type, kinds) == (KeyType::Hex, Kinds::BYTES) {
+            return parse::digits_in_bytes(text);
+        }
         parse::unreadable(key_type, text.unwrap_or_default())
     }
 }

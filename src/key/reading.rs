@@ -31,6 +31,7 @@ pub struct Reading {
 pub(crate) enum Conversion {
     None,
     /// Text is read as this type. If it is not one, it is an error, or else is hashed as it is.
+    /// Under hex, bytes that are hex digits are an error, or else are read as that text.
     Parse {
         key_type: KeyType,
         is_strict: bool,
@@ -38,6 +39,8 @@ pub(crate) enum Conversion {
     /// As `Parse`, for text that a hand-written key passes on, which only that text can see.
     #[cfg_attr(not(feature = "std"), allow(dead_code))]
     Forwarded(KeyType),
+    /// Hex text and UUIDs stand for bytes, which are read once more if they are hex digits.
+    HexTwice,
     /// Whole numbers, UUIDs and addresses become their text.
     Spell {
         is_signed: bool,
@@ -78,7 +81,7 @@ impl Reading {
         self.text_rule == TextRule::NONE && self.conversion == Conversion::None
     }
 
-    /// Says whether [`hash`](Self::hash) can be an error, because it parses text.
+    /// Says whether [`hash`](Self::hash) can be an error, because it parses text or checks bytes.
     #[inline]
     pub fn can_fail(self) -> bool {
         matches!(self.conversion, Conversion::Parse { is_strict: true, .. })

@@ -102,8 +102,9 @@ impl KeyRules {
     #[inline]
     pub fn removal_reading(self, kinds: Kinds) -> Result<Reading> {
         let reading = self.reading(kinds)?;
-        let is_held = self.held.contains(kinds) || reading.conversion != Conversion::None;
-        if is_held || self.all_readings(kinds).nth(1).is_none() {
+        let is_parsed = reading.conversion != Conversion::None && !self.are_digests(kinds);
+        let has_one = || self.refusing_digits(kinds).all_readings(kinds).nth(1).is_none();
+        if self.held.contains(kinds) || is_parsed || has_one() {
             return Ok(reading);
         }
         Err(Error::key_type(format_args!(
@@ -118,12 +119,26 @@ impl KeyRules {
     /// If the declared type does not take them, or a probe would try more than one.
     #[inline]
     pub fn only_reading(self, kinds: Kinds) -> Result<Reading> {
-        match self.readings(kinds)?.nth(1) {
-            None => Ok(self.main_reading(kinds)),
+        let rules = self.refusing_digits(kinds);
+        match rules.readings(kinds)?.nth(1) {
+            None => Ok(rules.main_reading(kinds)),
             Some(_) => Err(Error::key_type(
                 "the filter may hold such a key under more than one hash: pass the key itself",
             )),
         }
+    }
+
+    #[inline]
+    fn are_digests(self, kinds: Kinds) -> bool {
+        self.key_type == Some(KeyType::Hex)
+            && (KeyType::Hex.values() | Kinds::MISSING).contains(kinds)
+    }
+
+    /// The rules under which digests have one hash, since those that are hex digits are refused.
+    #[inline]
+    fn refusing_digits(self, kinds: Kinds) -> Self {
+        let unknown = if self.are_digests(kinds) { Kinds::UNKNOWN } else { Kinds::NONE };
+        Self { held: self.held.without(unknown), ..self }
     }
 
     /// For joins: also refuses keys of a family that the filter has never held, unless it is empty.
@@ -210,6 +225,10 @@ impl KeyRules {
             (Some(KeyType::Text), None) => Kinds::ALL.without(SPELLED),
             (Some(key_type), None) => Kinds::ALL.without(key_type.spellings()),
         };
+        if self.key_type == Some(KeyType::Hex) {
+            let is_strict = self.strict_type().is_some();
+            plain = plain.without(if is_strict { Kinds::BYTES } else { KeyType::Hex.values() });
+        }
         if self.text_rule != TextRule::NONE {
             let with_text = Kinds::STRINGS | Kinds::TUPLE | Kinds::SEQUENCE | Kinds::HAND_WRITTEN;
             plain = plain.without(with_text);
@@ -228,7 +247,7 @@ impl KeyRules {
     pub(crate) fn main_reading(self, kinds: Kinds) -> Reading {
         let conversion = match self.key_type {
             None | Some(KeyType::Text) => Conversion::None,
-            Some(key_type) if kinds.intersects(key_type.spellings() | Kinds::HAND_WRITTEN) => {
+            Some(key_type) if kinds.intersects(key_type.inspected() | Kinds::HAND_WRITTEN) => {
                 Conversion::Parse { key_type, is_strict: self.strict_type().is_some() }
             }
             Some(_) => Conversion::None,
@@ -256,8 +275,13 @@ impl KeyRules {
         let is_ruled = self.text_rule != TextRule::NONE && self.version != HashVersion::First;
         let meets =
             |ours, theirs| is_ruled && kinds.intersects(ours) && self.held.intersects(theirs);
+        let is_hex = self.key_type == Some(KeyType::Hex);
         let others = [
             (is_unknown && main.conversion != Conversion::None, main.of_parts()),
+            (
+                is_unknown && is_hex && kinds.intersects(Kinds::TEXT | Kinds::UUID),
+                converted(Conversion::HexTwice),
+            ),
             (
                 is_spelled && kinds.intersects(SPELLED),
                 converted(Conversion::Spell { is_signed: true }),

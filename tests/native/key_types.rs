@@ -78,7 +78,7 @@ fn text_is_read_as_the_declared_type() {
     }
 }
 
-struct ByHand<K>(K);
+pub struct ByHand<K>(pub K);
 
 impl<K: Key> Key for ByHand<K> {
     fn key_hash(&self, rule: TextRule) -> KeyHash {

@@ -9,6 +9,7 @@ mod counting;
 mod damage;
 #[cfg(feature = "derive")]
 mod derive;
+mod digests;
 mod editing;
 mod files;
 mod forgetting;

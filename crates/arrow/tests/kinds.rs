@@ -112,6 +112,28 @@ fn text_is_read_as_the_declared_type() {
 }
 
 #[test]
+fn hex_digits_in_a_binary_column_are_refused() {
+    let columns = |value: &[u8]| -> [ArrayRef; 3] {
+        [
+            Arc::new(BinaryArray::from(vec![value; 100])),
+            Arc::new(BinaryViewArray::from(vec![value; 100])),
+            Arc::new(FixedSizeBinaryArray::try_from_iter([value; 100].iter()).unwrap()),
+        ]
+    };
+    for len in [16, 24, 32] {
+        let mut filter = declared(KeyType::Hex);
+        filter.insert(&"ab".repeat(len));
+        for digests in columns(&vec![0xab; len]) {
+            assert_eq!(contains(&filter, &digests).unwrap().true_count(), 100);
+        }
+        for digits in columns("ab".repeat(len).as_bytes()) {
+            assert!(contains(&filter, &digits).unwrap_err().to_string().contains("are hex digits"));
+            assert!(insert(&mut filter, &digits).is_err());
+        }
+    }
+}
+
+#[test]
 fn a_refused_column_changes_nothing() {
     let last_is_bad = (0..3000).map(|row| if row < 2999 { row.to_string() } else { "x".into() });
     let last_is_bad: ArrayRef = Arc::new(StringArray::from_iter_values(last_is_bad));

@@ -57,6 +57,19 @@ def test_text_is_read_as_the_declared_type(key_type):
         assert list(keys.add_many(batch([text]))) == [False]
 
 
+def test_hex_digits_as_bytes_are_refused():
+    keys, digits = BloomFilter(10, key_type="hex"), DIGEST.hexdigest().encode()
+    for line in digits, digits + b"\n":
+        for call in keys.add, keys.__contains__:
+            with pytest.raises(ValueError, match="are hex digits"):
+                call(line)
+        for call in keys.update, keys.add_many, keys.contains_many:
+            for batch in BATCHES:
+                with pytest.raises(ValueError, match="are hex digits"):
+                    call(batch([line]))
+    assert keys.fill() == 0
+
+
 @pytest.mark.parametrize("key_type", TYPES)
 def test_another_kind_is_refused_with_the_way_out(key_type):
     keys, wrong = BloomFilter(10, key_type=key_type), TYPES[key_type][2]

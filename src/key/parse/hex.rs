@@ -5,6 +5,8 @@ use alloc::vec;
 /// Room for any digest in common use.
 pub(crate) const DIGEST_BYTES: usize = 64;
 
+const NOT_ASCII: u128 = u128::from_ne_bytes([0x80; 16]);
+
 /// Hands `then` the bytes that hex digits spell: in either case, with `0x` or without, or as a UUID.
 #[inline]
 pub fn hex<T>(text: &[u8], then: impl FnOnce(&[u8]) -> T) -> Option<T> {
@@ -13,6 +15,29 @@ pub fn hex<T>(text: &[u8], then: impl FnOnce(&[u8]) -> T) -> Option<T> {
         return decode(digits(text), &mut bytes).map(then);
     }
     digest(text, &mut [0; DIGEST_BYTES]).map(then)
+}
+
+/// As [`hex`], for bytes that may be a digest itself. They are its digits only if there are 16 or
+/// more, which a digest of 16 bytes is about once in 10^17.
+#[inline]
+pub(crate) fn hex_in_bytes<T>(bytes: &[u8], then: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    if !may_be_digits(bytes) {
+        return None;
+    }
+    hex(bytes, |digest| (digest.len() >= 8).then(|| then(digest)))?
+}
+
+/// `false` only if [`hex_in_bytes`] would find nothing, at a glance.
+#[inline(always)]
+pub(crate) fn may_be_digits(bytes: &[u8]) -> bool {
+    bytes.first_chunk().is_some_and(|&start| u128::from_ne_bytes(start) & NOT_ASCII == 0)
+}
+
+/// The same for the bytes that `text` spells.
+#[inline]
+pub(crate) fn may_spell_digits(text: &[u8]) -> bool {
+    let ([b'{', digits @ ..] | digits) = digits(text);
+    digits.len() >= 32 && [0, 2, 4, 6].iter().fold(true, |all, &at| all & (digits[at] < b'8'))
 }
 
 /// As [`hex`], for as many bytes as the buffer holds.

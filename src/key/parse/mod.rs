@@ -21,14 +21,14 @@ mod time;
 
 #[cfg(feature = "domain")]
 pub use domain::domain;
-pub(crate) use hex::{DIGEST_BYTES, digest};
+pub(crate) use hex::{DIGEST_BYTES, digest, hex_in_bytes, may_be_digits, may_spell_digits};
 pub use hex::{hex, uuid};
 pub use integer::{int32, int64};
 pub use ip::ip;
 pub(crate) use ip::mapped_ips;
 pub(crate) use number::{MAX_NUMBER_BYTES, Number};
-pub(crate) use refusal::quoted;
 pub use refusal::unreadable;
+pub(crate) use refusal::{digits_in_bytes, quoted};
 pub(crate) use span::span;
 #[cfg(feature = "time")]
 pub use time::time;

@@ -12,6 +12,17 @@ pub(crate) fn quoted(text: &[u8]) -> String {
     format!("{:?}{more}", String::from_utf8_lossy(&text[..text.len().min(SHOWN)]))
 }
 
+/// The error for hex digits that came as bytes.
+#[cold]
+pub(crate) fn digits_in_bytes(bytes: Option<&[u8]>) -> Error {
+    Error::unreadable_key(format_args!(
+        "the bytes{} are hex digits, but a filter of hex keys takes bytes as the digest itself: give \
+         the digits as text (bytes.decode() in Python, Text in Rust, a cast to a string column), or \
+         the bytes that they spell",
+        bytes.map(|bytes| format!(" {}", quoted(bytes))).unwrap_or_default()
+    ))
+}
+
 /// The error for text that is not of a type.
 #[cold]
 pub fn unreadable(key_type: KeyType, text: &[u8]) -> Error {
