@@ -16,7 +16,8 @@ MARKED = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 PREFACE = """# Ratios, with both sides' figures
 
 Each ratio is the other side's time over bloomline's, from one run. It is bold where it is under its
-goal, or under 1 where it has none. [Benchmarks](../docs/benchmarks.md) gives the method.
+goal, or under 1 where it has none. [Benchmarks](../docs/benchmarks.md) gives the method and
+the machines: the section for AVX2 alone is from a Zen 3, and the others are from a Zen 5.
 `scripts/bench/record report` writes this page.
 """
 

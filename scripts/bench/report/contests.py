@@ -32,6 +32,9 @@ def by_cache(inside: tuple[float, float], outside: tuple[float, float]) -> Goals
     return {"20 KiB": inside, "500 KiB": inside, "100 MiB": outside, "250 MiB": outside}
 
 
+SINGLE_GOALS = by_cache((0.95, 0.85), (1.1, 1))
+
+
 def both(
     rows: list[Row], ours: str, other: str, goals: tuple[float, float] | None
 ) -> Iterator[tuple[str, Row, Row, float | None]]:
@@ -52,12 +55,21 @@ def by_size(record: str, *contests: tuple[str, str, str, Goals]) -> Iterator[Rat
 
 def boost() -> Iterator[Ratio]:
     avx512 = dict(zip(SIZES, [(2.2, 3), (2, 2.3), (1.5, 2), (1.35, 1.4)], strict=True))
-    avx2 = dict(zip(SIZES, [(1.4, 1.4), (1.3, 1.3), (1.2, 1.4), (1.3, 1.3)], strict=True))
     return by_size(
         "speed",
         ("AVX-512", "blocked batch", "boost", avx512),
         ("AVX-512 without VBMI", "blocked-avx512bw batch", "boost", {}),
-        ("AVX2", "blocked-avx2 batch", "boost", avx2),
+    )
+
+
+def avx2() -> Iterator[Ratio]:
+    batches = dict(zip(SIZES, [(1.4, 1.4), (1.3, 1.3), (1.2, 1.4), (1.3, 1.3)], strict=True))
+    return by_size(
+        "speed-avx2",
+        ("batches, over Boost.Bloom", "blocked batch", "boost", batches),
+        ("batches, over sbbf-rs", "blocked batch", "sbbf-rs", {}),
+        ("one key, over Boost.Bloom", "blocked single", "boost single", {}),
+        ("one key, over sbbf-rs", "blocked single", "sbbf-rs", SINGLE_GOALS),
     )
 
 
@@ -78,7 +90,7 @@ def crates() -> Iterator[Ratio]:
 def calls() -> Iterator[Ratio]:
     short = by_cache((1, 1), (1.5, 1.5))
     kinds: list[tuple[str, str, Goals]] = [
-        ("one key", "single", by_cache((0.95, 0.85), (1.1, 1))),
+        ("one key", "single", SINGLE_GOALS),
         ("one key, with its answer read", "answered", {}),
         ("`inserter()`", "inserter", by_cache((1.4, 1.4), (4, 4))),
         ("batches of 1", "batch1", {}),
@@ -183,6 +195,7 @@ CONTESTS: dict[str, tuple[str, Callable[[], Iterable[Ratio]]]] = {
     "crates": ("Batches of `u64`, over the Rust filters", crates),
     "calls": ("Single `u64` keys and short batches, over sbbf-rs", calls),
     "single-calls": ("Single `u64` keys, over other peers", single_calls),
+    "avx2": ("`u64` keys on a CPU with AVX2 alone", avx2),
     "text-batches": (
         "Batches of text, over sbbf-rs",
         lambda: text("blocked batch", by_cache((2, 2), (3.5, 3.5))),
@@ -191,7 +204,10 @@ CONTESTS: dict[str, tuple[str, Callable[[], Iterable[Ratio]]]] = {
         "Single text keys, over sbbf-rs",
         lambda: text("blocked single", by_cache((1, 1), (1, 1))),
     ),
-    "text-avx2": ("Batches of text on AVX2, over sbbf-rs", lambda: text("blocked-avx2 batch", {})),
+    "text-avx2": (
+        "Batches of text with AVX2 forced, over sbbf-rs",
+        lambda: text("blocked-avx2 batch", {}),
+    ),
     "arrow-text": ("Arrow text, over sbbf-rs", lambda: arrow("sbbf-rs")),
     "arrow": ("Arrow columns, over `Sbbf`", lambda: arrow("parquet")),
     "threads": ("Two threads", threads),

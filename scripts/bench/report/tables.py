@@ -61,10 +61,10 @@ def details(ratios: Iterable[Ratio]) -> str:
     return markdown(headings, map(line, ratios))
 
 
-def times() -> Iterator[Cell]:
+def times(record: str) -> Iterator[Cell]:
     contenders = {"batches": "blocked batch", "one key": "blocked single", "bare read": "bare-read"}
     for label, contender in contenders.items():
-        for rows in grouped(read("speed"), "size"):
+        for rows in grouped(read(record), "size"):
             for operation in OPERATIONS:
                 row, size = fastest(rows, operation, contender), size_label(rows[0]["size"])
                 if row and size in SIZES:
@@ -72,7 +72,8 @@ def times() -> Iterator[Cell]:
 
 
 def headline() -> Iterator[Cell]:
-    yield from (("probe, ns a key", *cell[1:]) for cell in times() if cell[0] == "batches, probe")
+    probes = (cell for cell in times("speed") if cell[0] == "batches, probe")
+    yield from (("probe, ns a key", *cell[1:]) for cell in probes)
     wanted = {
         "AVX-512, probe": "probe, over Boost.Bloom",
         "AVX-512, insert": "insert, over Boost.Bloom",
@@ -192,7 +193,8 @@ def through_c(language: str) -> Iterator[Cell]:
 def named_tables() -> dict[str, str]:
     cells = {name: summary(ratios()) for name, (_, ratios) in CONTESTS.items()} | {
         "headline": headline(),
-        "times": times(),
+        "times": times("speed"),
+        "times-avx2": times("speed-avx2"),
         "patterns": patterns(),
         "files": listed("files", ("operation",), milliseconds="ms"),
         "small": listed("small", ("operation",), nanoseconds="ns"),
