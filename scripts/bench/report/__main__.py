@@ -6,6 +6,7 @@ A page asks for a table with the lines `<!-- table: NAME -->` and `<!-- end -->`
 import re
 
 import plots
+import tpch
 from contests import CONTESTS
 from data import RESULTS
 from tables import details, named_tables
@@ -24,6 +25,7 @@ the machines: the section for AVX2 alone is from a Zen 3, and the others are fro
 
 def main() -> None:
     plots.draw_all()
+    tpch.plot()
     sections = (f"\n## {title}\n\n{details(ratios())}" for title, ratios in CONTESTS.values())
     (RESULTS / "ratios.md").write_text(PREFACE + "".join(sections))
     tables = named_tables()

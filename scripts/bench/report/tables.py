@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import forgetting
+import tpch
 from contests import CONTESTS, OPERATIONS, SIZES, Ratio
 from data import (
     PATTERN_FILTERS,
@@ -202,6 +203,9 @@ def named_tables() -> dict[str, str]:
         "atomic": atomic(),
         "compat": compat(),
         "join": join(),
+        "tpch": tpch.means(tpch.NAMES),
+        "tpch-headline": tpch.means(["bloomline"]),
+        "tpch-queries": tpch.queries(),
         "command": command(),
         "command-types": command_types(),
         "command-at-scale": command_at_scale(),

@@ -1,6 +1,6 @@
 """TPC-H in DataFusion, with and without join filters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from statistics import geometric_mean
 
 import matplotlib.pyplot as plt
@@ -26,8 +26,8 @@ def speed_ups(name: str, storage: str) -> list[float]:
     return [plain_time(row) / added_time(row, name) for row in read(f"tpch-{name}-{storage}")]
 
 
-def means() -> Iterator[tuple[str, str, str]]:
-    for name in NAMES:
+def means(names: Iterable[str]) -> Iterator[tuple[str, str, str]]:
+    for name in names:
         for storage, label in STORAGES.items():
             ratios = speed_ups(name, storage)
             yield f"{name}, {label}", "geometric mean", f"{geometric_mean(ratios):.2f}"
