@@ -165,7 +165,13 @@ impl Stored<Memory> {
         rules: KeyRules,
     ) -> Result<()> {
         let (ours, theirs) = (self.plan(), other.plan());
-        check_same("bytes of blocks", ours.size_in_bytes(), theirs.size_in_bytes())?;
+        if ours.size_in_bytes() != theirs.size_in_bytes() {
+            return Err(Error::mismatch(format_args!(
+                "the filters differ in size, with capacities of {} and {}, and one that forgets \
+                 cannot be folded: make both with the same capacity and rate",
+                ours.capacity, theirs.capacity
+            )));
+        }
         if let (Some(window), Some(their_window)) = (self.window(), other.window()) {
             check_same("periods", window.generations - 1, their_window.generations - 1)?;
             check_same("capacity", ours.capacity, theirs.capacity)?;

@@ -250,6 +250,15 @@ def test_a_removal_of_the_wrong_kind_is_refused():
         CountingFilter(100).remove_many("alice")
 
 
+def test_a_union_of_full_windows_keeps_their_keys_and_warns():
+    first, second = WindowFilter(10_000), WindowFilter(10_000)
+    first.update(range(20_000))
+    second.update(range(20_000, 40_000))
+    with pytest.warns(CapacityWarning, match="merge fewer windows"):
+        both = first | second
+    assert all(both.contains_many([*range(10_000, 20_000), *range(30_000, 40_000)]))
+
+
 def test_a_union_adds_counts_even_with_itself():
     live = CountingFilter(100, 1e-9)
     live.add("alice")

@@ -110,7 +110,7 @@ def test_ids_that_a_gap_turned_into_floats_are_refused(key_type):
     keys, rounded = BloomFilter(10, 1e-9, key_type=key_type), pd.Series(ids)
     keys.add(ids[0])
     before = keys.copy()
-    for batch in rounded, rounded.to_numpy(), rounded.to_frame():
+    for batch in rounded, rounded.to_numpy(), rounded.to_frame(), rounded.astype("category"):
         for call in keys.update, keys.add_many, keys.contains_many:
             with pytest.raises(ValueError, match='dtype="Int64"'):
                 call(batch)

@@ -22,8 +22,8 @@ pub fn add(args: &Add) -> Result<()> {
     insert(&mut filter, &input, scheme)?.tally.report_inserts()?;
     if !args.overfill {
         let way_out = match filter.periods() {
-            Some(_) => "Advance it from Rust or Python",
-            None if filter.is_counting() => "Remove keys from Rust or Python",
+            Some(_) => "Advance it from Rust, Python or C",
+            None if filter.is_counting() => "Remove keys from Rust, Python or C",
             None => "Build it again from all its keys with a larger --capacity or with --grow",
         };
         fullness::check(&filter, way_out).with_context(name)?;

@@ -25,6 +25,9 @@ Each NAME.parquet in FOLDER, and each folder of such files, is the table NAME.
   --pushdown   also times both with DataFusion's pushdown_filters and reorder_filters
   --rounds=N   takes the least of N times (default: 3)";
 
+const ROWS_DIFFER: &str = "two runs gave different rows. A sum of floats can do that, as can now(), and a \
+LIMIT with no ORDER BY or with ties";
+
 pub async fn compare(
     add: impl Fn(SessionStateBuilder) -> Result<SessionState>,
 ) -> Result<(), Box<dyn Error>> {
@@ -56,18 +59,33 @@ pub async fn compare(
         header += &format!(",without{suffix},with{suffix}");
     }
     for entry in std::fs::read_dir(folder).map_err(|error| format!("{folder}: {error}"))? {
-        register(&sessions, &entry?.path(), is_in_memory).await?;
+        let path = entry?.path();
+        if let Err(error) = register(&sessions, &path, is_in_memory).await {
+            eprintln!("skipped {}: {error}", path.display());
+        }
     }
 
     writeln!(stdout(), "{header}")?;
+    let mut doubts = 0;
     for (statement, number) in statements.iter().zip(1..) {
-        let (rows, times) = time(&sessions, statement, rounds)
-            .await
-            .map_err(|error| format!("query {number}: {error}"))?;
-        let times: Vec<_> = times.iter().map(|seconds| format!("{:.1}", seconds * 1e3)).collect();
-        writeln!(stdout(), "{number},{rows},{}", times.join(","))?;
+        let doubt = match time(&sessions, statement, rounds).await {
+            Ok(Timed { rows, seconds, is_same }) => {
+                let times = Vec::from_iter(seconds.iter().map(|time| format!("{:.1}", time * 1e3)));
+                writeln!(stdout(), "{number},{rows},{}", times.join(","))?;
+                (!is_same).then(|| ROWS_DIFFER.to_string())
+            }
+            Err(error) => Some(error.to_string()),
+        };
+        if let Some(doubt) = doubt {
+            eprintln!("query {number}: {doubt}");
+            doubts += 1;
+        }
     }
-    Ok(())
+    if doubts == 0 {
+        Ok(())
+    } else {
+        Err(format!("{doubts} failed, or gave differing rows").into())
+    }
 }
 
 fn usage() -> ! {
@@ -76,52 +94,55 @@ fn usage() -> ! {
 }
 
 async fn register(sessions: &[SessionContext], path: &Path, is_in_memory: bool) -> Result<()> {
-    if !path.is_dir() && path.extension() != Some("parquet".as_ref()) {
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = file_name.split('.').next().unwrap_or_default().to_lowercase();
+    if name.is_empty() || !(path.is_dir() || file_name.ends_with(".parquet")) {
         return Ok(());
     }
-    let (name, path) =
-        (path.file_stem().unwrap_or_default().to_string_lossy(), path.to_string_lossy());
+    // Unlike `register_parquet`, this finds the columns that folders' names give.
+    let location =
+        path.to_string_lossy().replace('\'', "''") + if path.is_dir() { "/" } else { "" };
+    let create =
+        format!("CREATE EXTERNAL TABLE \"{name}\" STORED AS PARQUET LOCATION '{location}'");
+    for session in sessions {
+        session.sql(&create).await?;
+    }
     if is_in_memory {
-        let table = sessions[0].read_parquet(&*path, Default::default()).await?;
+        let table = sessions[0].table(&name).await?;
         let schema = table.schema().inner().clone();
         let table = Arc::new(MemTable::try_new(schema, table.collect_partitioned().await?)?);
-        return sessions
-            .iter()
-            .try_for_each(|session| session.register_table(&*name, table.clone()).map(drop));
-    }
-    for session in sessions {
-        session.register_parquet(&*name, &path, Default::default()).await?;
+        for session in sessions {
+            session.deregister_table(&name)?;
+            session.register_table(&name, table.clone())?;
+        }
     }
     Ok(())
 }
 
-/// The number of rows, and each session's least time, with planning. What is not a query, such as
-/// `CREATE VIEW`, runs once.
-async fn time(
-    sessions: &[SessionContext],
-    statement: &Statement,
-    rounds: u32,
-) -> Result<(usize, Vec<f64>), Box<dyn Error>> {
+struct Timed {
+    rows: usize,
+    /// Each session's least time, with planning.
+    seconds: Vec<f64>,
+    /// Every run gave the same rows.
+    is_same: bool,
+}
+
+/// What is not a query, such as `CREATE VIEW`, runs once.
+async fn time(sessions: &[SessionContext], statement: &Statement, rounds: u32) -> Result<Timed> {
     use datafusion::sql::sqlparser::ast::Statement::Query;
     let is_query = matches!(statement, Statement::Statement(inner) if matches!(**inner, Query(_)));
-    let (mut least, mut expected) = (vec![f64::INFINITY; sessions.len()], None);
+    let (mut seconds, mut first, mut is_same) = (vec![f64::INFINITY; sessions.len()], None, true);
     for _ in 0..if is_query { rounds } else { 1 } {
-        for (session, least) in sessions.iter().zip(&mut least) {
+        for (session, least) in sessions.iter().zip(&mut seconds) {
             let start = Instant::now();
             let plan = session.state().statement_to_plan(statement.clone()).await?;
             let batches = session.execute_logical_plan(plan).await?.collect().await?;
             *least = least.min(start.elapsed().as_secs_f64());
             let rows = sorted_rows(&batches)?;
-            if is_query && *expected.get_or_insert_with(|| rows.clone()) != rows {
-                return Err(
-                    "two runs gave different rows. A sum of floats can do that, and so can a \
-                            LIMIT whose ORDER BY has ties"
-                        .into(),
-                );
-            }
+            is_same &= !is_query || *first.get_or_insert_with(|| rows.clone()) == rows;
         }
     }
-    Ok((expected.map_or(0, |rows| rows.len()), least))
+    Ok(Timed { rows: first.map_or(0, |rows| rows.len()), seconds, is_same })
 }
 
 fn sorted_rows(batches: &[RecordBatch]) -> Result<Vec<Vec<String>>> {

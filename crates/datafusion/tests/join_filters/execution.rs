@@ -145,14 +145,15 @@ async fn inputs_with_no_end_get_no_filter() {
 }
 
 #[tokio::test]
-async fn under_a_limit_the_probe_side_is_not_read_ahead() {
+async fn under_a_limit_no_more_is_read_than_without_filters() {
     let (pair, _) = with_pool(1 << 30);
-    pair.define("SET datafusion.optimizer.join_reordering = false").await;
-    assert!(!text(&plan(&pair.filtered, &format!("{ONE_TOWN} LIMIT 5")).await).contains("Bloom"));
-    assert!(
-        text(&plan(&pair.filtered, &format!("{ONE_TOWN} ORDER BY id LIMIT 5")).await)
-            .contains("Bloom")
-    );
+    let is_filtered = async |end: &str| {
+        text(&plan(&pair.filtered, &format!("{ONE_TOWN} {end}")).await).contains("Bloom")
+    };
+    for reorders in [true, false] {
+        pair.define(&format!("SET datafusion.optimizer.join_reordering = {reorders}")).await;
+        assert!(!is_filtered("LIMIT 5").await && is_filtered("ORDER BY id LIMIT 5").await);
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -63,6 +63,18 @@ async fn the_build_side_is_thinned_and_the_other_is_read_once() {
 }
 
 #[tokio::test]
+async fn of_two_sides_that_look_alike_the_smaller_thins_the_larger() {
+    let pair = shops(2);
+    for from in ["sales AS rare JOIN sales AS most", "sales AS most JOIN sales AS rare"] {
+        let sql = format!(
+            "SELECT id FROM {from} USING (id) WHERE rare.shop % 99 = 3 AND most.shop % 99 <> 4"
+        );
+        let (_, plan) = pair.agree(&sql).await;
+        assert!(dropped(&plan) > SALES * 9 / 10, "{}", text(&plan));
+    }
+}
+
+#[tokio::test]
 async fn explain_shows_filters_until_set_turns_them_off() {
     let pair = shops(2);
     let explain = async |how: &str| {

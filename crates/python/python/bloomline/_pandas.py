@@ -20,6 +20,9 @@ def pieces(batch: Any) -> Iterable[object]:
         return [Rows(_columns(batch))]
     if not isinstance(batch, pd.Series):
         batch = pd.Series(batch, dtype=batch.dtype, copy=False)
+    if isinstance(batch.dtype, pd.CategoricalDtype) and batch.dtype.categories.dtype == np.float64:
+        # As plain floats, integers that a gap has rounded are noticed.
+        batch = batch.astype(np.float64)
     is_extension = isinstance(batch.dtype, pd.api.extensions.ExtensionDtype)
     if is_extension and (pyarrow := sys.modules.get("pyarrow")) and _is_exact_in_arrow(batch.dtype):
         return [pyarrow.array(batch)]

@@ -133,12 +133,14 @@ impl Native {
             return None;
         }
         let room = filter.room();
-        self.warned = room == 0 && filter.is_overfull();
+        // A window by count always makes room, but a union can overfill it.
+        self.warned = (room == 0 || room == usize::MAX) && filter.is_overfull();
         if !self.warned {
             // The least step keeps repeated keys from paying for a pass over the filter each.
             self.room = room.try_into().unwrap_or(ENDLESS).max(room_when_empty(filter) / 16);
         }
         let way_out = match (filter.is_window(), filter.is_counting()) {
+            (true, _) if filter.periods().is_none() => "merge fewer windows",
             (true, _) => "call advance() more often",
             (_, true) => "remove keys",
             _ => "none for a filter that grows",

@@ -83,13 +83,13 @@ impl Room {
         if self.is_by_time {
             return anyhow!(
                 "stopped: the state's period is full, and more keys would drop new lines. Advance \
-                 it from Rust or Python"
+                 it from Rust, Python or C"
             );
         }
         anyhow!(
             "stopped: there are more distinct keys than the capacity of {}, and a fuller filter \
-             would drop new lines. Start again with a larger --capacity, or with none, so that it \
-             grows",
+             would drop new lines. Start again, on a new --state if you keep one, with a larger \
+             --capacity, or with none, so that it grows",
             HumanCount(self.capacity as u64)
         )
     }

@@ -11,6 +11,7 @@ use super::trace::{Place, Reach, ordered_floats, reaches};
 use crate::join::spec::{Keyed, Mode, ProbeSpec, SourceSpec};
 use datafusion::common::Result;
 use datafusion::physical_expr::PhysicalExprRef;
+use std::cmp::Reverse;
 
 /// A smaller table is filtered only on the way to a larger one.
 const MIN_TARGET_ROWS: f64 = 32_768.0;
@@ -106,13 +107,11 @@ fn transfers(region: &Region) -> Result<Vec<Transfer>> {
             if join.drops_unmatched[to] && !region[node.children[from]].may_stop_early {
                 let mut sources = side(from)?;
                 sources.retain(|reach| can_be_source(region, reach));
+                // Operators fill whole batches, so a thinned stream would be read further.
+                let mut targets = side(to)?;
+                targets.retain(|reach| !region[reach.place.node].may_stop_early);
                 let thins_build_side = join.builds_left && to == 0;
-                transfers.push(Transfer {
-                    sources,
-                    targets: side(to)?,
-                    keeps_nulls,
-                    thins_build_side,
-                });
+                transfers.push(Transfer { sources, targets, keeps_nulls, thins_build_side });
             }
         }
     }
@@ -131,9 +130,10 @@ fn can_be_source(region: &Region, reach: &Reach) -> bool {
 
 impl Chooser<'_> {
     fn take_next_source<'t>(&mut self, transfers: &'t [Transfer]) -> Option<Vec<Filter<'t>>> {
-        let mut order: Vec<_> =
-            (0..self.region.len()).rev().map(|node| (self.cost(node), node)).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut order = Vec::from_iter((0..self.region.len()).map(|node| (self.cost(node), node)));
+        // Ties go in the order in which the plan would run: inputs first, and left before right.
+        let turn = |node: NodeId| (self.region[node].subtree.end, Reverse(node));
+        order.sort_by(|a, b| a.0.total_cmp(&b.0).then(turn(a.1).cmp(&turn(b.1))));
         order.into_iter().find_map(|(_, node)| self.take_source(node, transfers))
     }
 
