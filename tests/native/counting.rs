@@ -88,7 +88,7 @@ fn a_union_adds_the_counts() {
         plain.union_with(&both).unwrap();
         assert_eq!(plain, both.live_filter().unwrap());
         assert_fails(both.union_with(&plain), "differ in kind: counting and fixed");
-        assert_fails(both.union_with(&counting(shape, 6000, &[])), "differ in bytes");
+        assert_fails(both.union_with(&counting(shape, 6000, &[])), "differ in size");
     }
 }
 

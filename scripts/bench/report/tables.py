@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-import forgetting
 import tpch
+import turnover
 from contests import CONTESTS, OPERATIONS, SIZES, Ratio
 from data import (
     PATTERN_FILTERS,
@@ -203,8 +203,8 @@ def named_tables() -> dict[str, str]:
         "atomic": atomic(),
         "compat": compat(),
         "join": join(),
-        "tpch": tpch.means(tpch.NAMES),
-        "tpch-headline": tpch.means(["bloomline"]),
+        "tpch": tpch.means(),
+        "tpch-headline": tpch.headline(),
         "tpch-queries": tpch.queries(),
         "command": command(),
         "command-types": command_types(),
@@ -221,4 +221,4 @@ def named_tables() -> dict[str, str]:
         "c++": through_c("c++"),
         "java": through_c("java"),
     }
-    return {name: pivot(table) for name, table in (cells | forgetting.tables()).items()}
+    return {name: pivot(table) for name, table in (cells | turnover.tables()).items()}

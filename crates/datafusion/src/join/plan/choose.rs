@@ -189,7 +189,9 @@ impl Chooser<'_> {
             // It gives up as it runs, if it turns out to be large.
             true
         } else if !self.is_thinned(source) {
-            !filter.is_late && ratio * WHOLE_TABLE_HANDICAP <= 1.0
+            let joined = filter.target.next_filter.as_ref().map_or(target, |place| place.node);
+            !filter.is_late
+                && estimates.rows(source) * WHOLE_TABLE_HANDICAP <= estimates.rows(joined)
         } else if filter.is_late {
             news & estimates.selective != 0 && ratio <= 1.0 && filter.saves_work()
         } else {
