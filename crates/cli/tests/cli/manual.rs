@@ -42,7 +42,7 @@ fn the_readme_runs() {
     folder.shell(SAMPLES).ok();
     let commands = README.lines().filter(|line| line.starts_with("bloomline "));
     let printed: String = commands.map(|command| folder.shell(command).ok()).collect();
-    assert_eq!(printed, "alice\nalice\n");
+    assert_eq!(printed, "alice\nalice\nalice\nbob\n");
 }
 
 #[test]
