@@ -62,8 +62,9 @@ impl Estimates {
                 },
                 Operator::Filter(_) => {
                     let known = rows(&node.plan)?.zip(rows(&region[node.children[0]].plan)?);
-                    let share = known.map_or(UNKNOWN_SELECTIVITY, |(kept, all)| kept / all);
-                    (largest, Some(share.min(0.9)))
+                    // DataFusion expects every row to pass a range on a column of unknown bounds.
+                    let share = known.map(|(kept, all)| kept / all).filter(|&share| share < 1.0);
+                    (largest, Some(share.unwrap_or(UNKNOWN_SELECTIVITY)))
                 }
                 Operator::Grouping { is_partial: false, .. } => (largest / ROWS_IN_A_GROUP, None),
                 Operator::Union(_) => (total, None),

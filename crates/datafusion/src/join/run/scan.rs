@@ -5,6 +5,7 @@ use crate::join::exec::Plan;
 use crate::join::spec::ProbeSpec;
 use datafusion::common::config::ConfigOptions;
 use datafusion::common::{ScalarValue, Statistics};
+use datafusion::datasource::memory::MemorySourceConfig;
 use datafusion::datasource::source::DataSourceExec;
 use datafusion::physical_expr::PhysicalExprRef;
 use datafusion::physical_expr::expressions::Column;
@@ -25,6 +26,10 @@ pub(super) fn narrowed(
     options: &ConfigOptions,
 ) -> Option<Plan> {
     let exec = scan.downcast_ref::<DataSourceExec>().filter(|_| scan.fetch().is_none())?;
+    // A table in memory skips nothing, and its statistics take a pass over every batch.
+    if exec.data_source().is::<MemorySourceConfig>() {
+        return None;
+    }
     let statistics = StatisticsContext::new().compute_arc(scan, &StatisticsArgs::new()).ok()?;
     // In a scan, a key that fails on a row would fail the query.
     let filters =
