@@ -71,6 +71,7 @@ def plot() -> None:
         panel.axhline(1, color="black", linewidth=0.8)
         panel.set(title=label, ylabel="speed over plain DataFusion", yscale="log")
         label_plainly(panel.yaxis)
+        panel.yaxis.set_minor_formatter("")
     panels[0].legend()
     panels[1].set(xlabel="TPC-H query, at scale 2", xticks=range(1, 23))
     save(figure, "tpch")
